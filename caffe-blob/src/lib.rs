@@ -1,0 +1,1 @@
+//! Caffe's Blob, SyncedMemory and file formats.

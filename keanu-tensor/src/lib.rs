@@ -1,0 +1,1 @@
+//! Keanu's DoubleTensor, IntegerTensor and BooleanTensor.

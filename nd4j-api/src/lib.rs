@@ -1,0 +1,1 @@
+//! N-dimensional arrays, fused expressions and the backend traits.

@@ -1,0 +1,1 @@
+//! BLAS and matrix decompositions on any array view.

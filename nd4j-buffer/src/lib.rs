@@ -1,0 +1,1 @@
+//! Typed host memory for numeric arrays: pooled, adopted, foreign or mapped.

@@ -1,0 +1,72 @@
+//! The vector instruction sets that kernels are compiled for, and the choice among them.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+/// A set of vector instructions that this machine is known to have.
+///
+/// Values come only from [`VectorLevel::available`] and [`VectorLevel::best`], so holding one
+/// proves that its instructions can run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VectorLevel(Isa);
+
+/// The instruction sets, from narrowest to widest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Isa {
+    /// What the target guarantees: SSE2 on x86-64, NEON on AArch64.
+    Baseline,
+    /// AVX2, FMA and F16C.
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    /// The above, and AVX-512 F, BW, DQ and VL.
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+impl VectorLevel {
+    /// Every level that this machine has, narrowest first.
+    pub fn available() -> Vec<Self> {
+        let mut levels = vec![Self(Isa::Baseline)];
+        levels.extend(extensions().map(Self));
+        levels
+    }
+
+    /// The widest level that this machine has, which [`Cpu`](crate::Cpu) uses.
+    #[inline]
+    pub fn best() -> Self {
+        static BEST: OnceLock<VectorLevel> = OnceLock::new();
+        *BEST.get_or_init(|| Self(extensions().last().unwrap_or(Isa::Baseline)))
+    }
+
+    #[inline]
+    pub(crate) fn isa(self) -> Isa {
+        self.0
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn extensions() -> impl Iterator<Item = Isa> {
+    use std::arch::is_x86_feature_detected as has;
+    let avx2 = has!("avx2") && has!("fma") && has!("f16c");
+    let avx512 = avx2 && has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
+    [avx2.then_some(Isa::Avx2), avx512.then_some(Isa::Avx512)].into_iter().flatten()
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn extensions() -> impl Iterator<Item = Isa> {
+    std::iter::empty()
+}
+
+impl fmt::Display for VectorLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.0 {
+            Isa::Baseline if cfg!(target_arch = "x86_64") => "SSE2",
+            Isa::Baseline if cfg!(target_arch = "aarch64") => "NEON",
+            Isa::Baseline => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2 => "AVX2",
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512 => "AVX-512",
+        })
+    }
+}
