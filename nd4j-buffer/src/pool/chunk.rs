@@ -1,0 +1,150 @@
+//! Allocations from the system, each a header followed by a payload.
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+
+use super::class::{capacity_of, class_of};
+use crate::Block;
+use crate::block::{Header, Home};
+
+/// The class of a block that no free list takes.
+pub(crate) const UNLISTED: usize = usize::MAX;
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// What a new payload holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fill {
+    Uninit,
+    Zero,
+}
+
+/// An allocation that no [`Block`] refers to.
+///
+/// It has no destructor, so that a thread's lists need none and cost no test of their state.
+#[must_use]
+pub(crate) struct Chunk(NonNull<Header>);
+
+// SAFETY: a chunk is the sole owner of plain memory.
+unsafe impl Send for Chunk {}
+
+/// The layout to ask for, and the alignment that the header gets within it.
+///
+/// We align by hand because the system's aligned allocation cannot give lazily zeroed pages.
+fn layout(capacity: usize) -> Option<(Layout, usize)> {
+    let align = if capacity >= HUGE_PAGE { HUGE_PAGE } else { Block::ALIGN };
+    let size = capacity.checked_add(size_of::<Header>() + align - 1)?;
+    Some((Layout::from_size_align(size, 1).ok()?, align))
+}
+
+impl Chunk {
+    pub(super) fn allocate(capacity: usize, fill: Fill) -> Option<Chunk> {
+        let (layout, align) = layout(capacity)?;
+        // SAFETY: the layout has room for a header, so its size is not zero.
+        let base = NonNull::new(unsafe {
+            match fill {
+                Fill::Uninit => alloc::alloc(layout),
+                Fill::Zero => alloc::alloc_zeroed(layout),
+            }
+        })?;
+        let padding = base.addr().get().wrapping_neg() % align;
+        // SAFETY: the layout has room for this padding, a header and the payload.
+        let mut chunk = unsafe {
+            let header = base.add(padding).cast::<Header>();
+            if align == HUGE_PAGE {
+                advise_huge_pages(header.cast(), size_of::<Header>() + capacity);
+            }
+            let home = Home::Pool { padding: padding as u32, capacity };
+            header.write(Header::new(header.add(1).as_ptr().cast(), 0, home));
+            Chunk(header)
+        };
+        chunk.relist();
+        Some(chunk)
+    }
+
+    /// Gives the memory back to the system.
+    pub(super) fn free(mut self) {
+        let (padding, capacity) = self.extent();
+        let (layout, _) = layout(capacity).expect("the chunk was allocated with this layout");
+        // SAFETY: this is the start and the layout of the allocation, which we own.
+        unsafe { alloc::dealloc(self.0.cast::<u8>().sub(padding).as_ptr(), layout) }
+    }
+
+    /// # Safety
+    /// `header` came from [`into_raw`](Self::into_raw), has no handle left, and has the state
+    /// that it had then.
+    #[inline]
+    pub(crate) unsafe fn from_raw(header: NonNull<Header>) -> Chunk {
+        Chunk(header)
+    }
+
+    #[inline]
+    pub(crate) fn into_raw(self) -> NonNull<Header> {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) fn header(&mut self) -> &mut Header {
+        // SAFETY: a chunk owns its header.
+        unsafe { self.0.as_mut() }
+    }
+
+    fn extent(&mut self) -> (usize, usize) {
+        match self.header().home {
+            Home::Pool { padding, capacity } => (padding as usize, capacity),
+            _ => unreachable!("a chunk's home is the pool"),
+        }
+    }
+
+    /// Notes the chunk's class in its header.
+    pub(super) fn relist(&mut self) {
+        let (_, capacity) = self.extent();
+        let class = class_of(capacity);
+        self.header().list = if capacity_of(class) == capacity { class } else { UNLISTED };
+    }
+
+    /// Zeroes the first `bytes` of the payload.
+    pub(super) fn zero(&mut self, bytes: usize) {
+        assert!(bytes <= self.extent().1);
+        // SAFETY: the payload follows the header, and holds at least `bytes`.
+        unsafe { self.0.add(1).cast::<u8>().write_bytes(0, bytes) }
+    }
+}
+
+/// A stack of chunks, linked through their headers.
+#[derive(Default)]
+pub(super) struct Stack(Option<Chunk>);
+
+impl Stack {
+    pub(super) const EMPTY: Stack = Stack(None);
+
+    #[inline]
+    pub(super) fn push(&mut self, mut chunk: Chunk) {
+        chunk.header().next = self.0.take();
+        self.0 = Some(chunk);
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<Chunk> {
+        let mut chunk = self.0.take()?;
+        self.0 = chunk.header().next.take();
+        Some(chunk)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub(super) fn drain(mut self) -> impl Iterator<Item = Chunk> {
+        std::iter::from_fn(move || self.pop())
+    }
+}
+
+#[cfg(all(target_os = "linux", not(miri)))]
+fn advise_huge_pages(start: NonNull<u8>, bytes: usize) {
+    // SAFETY: this advice changes no byte. A kernel that refuses it leaves small pages, which work.
+    unsafe { libc::madvise(start.as_ptr().cast(), bytes, libc::MADV_HUGEPAGE) };
+}
+
+#[cfg(not(all(target_os = "linux", not(miri))))]
+fn advise_huge_pages(_start: NonNull<u8>, _bytes: usize) {}

@@ -1,0 +1,157 @@
+//! The pool that recycles freed memory.
+//!
+//! Touching fresh pages costs more than most arithmetic on them, so a freed block waits here for
+//! the next request of about its size. The pool that all threads share holds at most [`limit`]
+//! bytes; beyond that, the sizes that have gone unused longest return to the system. Besides this,
+//! each thread keeps at most 1.5 MiB in blocks of up to 32 KiB, and hands them over when it exits.
+//!
+//! ```
+//! use nd4j_buffer::{Buffer, pool};
+//!
+//! drop(Buffer::<f64>::zeros(1 << 20)?);
+//! assert!(pool::idle_bytes() >= 8 << 20);
+//! pool::trim();
+//! assert_eq!(pool::idle_bytes(), 0);
+//! # Ok::<(), nd4j_buffer::Error>(())
+//! ```
+
+pub(crate) mod cache;
+mod chunk;
+mod class;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use self::chunk::Stack;
+pub(crate) use self::chunk::{Chunk, Fill, UNLISTED};
+use self::class::{CLASSES, capacity_of, class_of};
+use crate::block::Header;
+use crate::{Error, Result};
+
+/// The [`limit`] until [`set_limit`] is called: 1 GiB.
+pub const DEFAULT_LIMIT: usize = 1 << 30;
+
+/// The most bytes that the shared pool keeps idle. Memory in use does not count.
+pub fn limit() -> usize {
+    shared().limit
+}
+
+/// Sets the [`limit`], and frees at once what exceeds it.
+pub fn set_limit(bytes: usize) {
+    let mut pool = shared();
+    pool.limit = bytes;
+    shrink(pool, bytes);
+}
+
+/// The bytes that the shared pool holds for reuse.
+pub fn idle_bytes() -> usize {
+    shared().idle_bytes
+}
+
+/// Frees every idle block of the shared pool and of the calling thread.
+pub fn trim() {
+    cache::trim();
+    shrink(shared(), 0);
+}
+
+struct Shelf {
+    idle: Stack,
+    last_used: u64,
+}
+
+struct Shared {
+    shelves: [Shelf; CLASSES],
+    idle_bytes: usize,
+    limit: usize,
+    clock: u64,
+}
+
+fn shared() -> MutexGuard<'static, Shared> {
+    static SHARED: Mutex<Shared> = Mutex::new(Shared {
+        shelves: [const { Shelf { idle: Stack::EMPTY, last_used: 0 } }; CLASSES],
+        idle_bytes: 0,
+        limit: DEFAULT_LIMIT,
+        clock: 0,
+    });
+    SHARED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// What an idle block of `class` counts towards the limit.
+fn footprint(class: usize) -> usize {
+    capacity_of(class) + size_of::<Header>()
+}
+
+impl Shared {
+    fn pop(&mut self, class: usize) -> Option<Chunk> {
+        let chunk = self.shelves[class].idle.pop()?;
+        self.idle_bytes -= footprint(class);
+        Some(chunk)
+    }
+
+    fn stalest_class(&self) -> Option<usize> {
+        (0..CLASSES)
+            .filter(|&class| !self.shelves[class].idle.is_empty())
+            .min_by_key(|&class| self.shelves[class].last_used)
+    }
+}
+
+/// Frees blocks until at most `bytes` are idle, calling the system only once the lock is released.
+fn shrink(mut pool: MutexGuard<'_, Shared>, bytes: usize) {
+    let mut evicted = Stack::EMPTY;
+    while pool.idle_bytes > bytes
+        && let Some(class) = pool.stalest_class()
+    {
+        while pool.idle_bytes > bytes
+            && let Some(chunk) = pool.pop(class)
+        {
+            evicted.push(chunk);
+        }
+    }
+    drop(pool);
+    evicted.drain().for_each(Chunk::free);
+}
+
+/// A chunk that holds at least `bytes`.
+pub(crate) fn take(bytes: usize, fill: Fill) -> Result<Chunk> {
+    if bytes > isize::MAX as usize {
+        return Err(Error::out_of_memory(bytes));
+    }
+    let class = class_of(bytes);
+    if let Some(mut chunk) = cache::take(class).or_else(|| shared().pop(class)) {
+        if fill == Fill::Zero {
+            chunk.zero(bytes);
+        }
+        return Ok(chunk);
+    }
+    // Rounding up serves only reuse, so a block too large to keep is spared it.
+    let reusable = cache::serves(class) || footprint(class) <= limit();
+    let capacity = if reusable { capacity_of(class) } else { bytes };
+    Chunk::allocate(capacity, fill)
+        .or_else(|| {
+            trim();
+            Chunk::allocate(bytes, fill)
+        })
+        .ok_or(Error::out_of_memory(bytes))
+}
+
+/// Takes a chunk back.
+pub(crate) fn give(mut chunk: Chunk) {
+    chunk.relist();
+    if let Some(chunk) = cache::keep(chunk) {
+        give_shared(chunk);
+    }
+}
+
+fn give_shared(mut chunk: Chunk) {
+    let class = chunk.header().list;
+    let mut pool = shared();
+    let limit = pool.limit;
+    if class == UNLISTED || footprint(class) > limit {
+        drop(pool);
+        return chunk.free();
+    }
+    pool.clock += 1;
+    pool.shelves[class].last_used = pool.clock;
+    pool.shelves[class].idle.push(chunk);
+    pool.idle_bytes += footprint(class);
+    shrink(pool, limit);
+}
