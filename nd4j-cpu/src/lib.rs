@@ -1,5 +1,6 @@
 //! Fast n-dimensional arrays on the CPU: vector kernels, threads and fused expressions.
 
+mod gemm;
 mod level;
 mod threads;
 

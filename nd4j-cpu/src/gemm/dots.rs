@@ -1,0 +1,79 @@
+//! The kernel for results too narrow to fill a vector. It runs along `k` instead, taking dot
+//! products of `a`'s rows with `b`'s columns.
+
+use std::marker::PhantomData;
+
+use super::tile::Block;
+use super::vector::{Kernel, Scalar, Vector};
+
+/// How many rows share each load from `b`. Leftover rows add their terms in another order, so work
+/// must be cut at multiples of this.
+pub(super) const ROWS: usize = 4;
+
+/// Computes a block in which `a` has contiguous rows and `b` contiguous columns.
+pub(super) struct Dots<V>(PhantomData<V>);
+
+impl<V: Vector> Kernel for Dots<V> {
+    type Args = Block<V::Element>;
+
+    #[inline(always)]
+    unsafe fn run(block: &Self::Args) {
+        let grouped = block.m - block.m % ROWS;
+        // SAFETY: the two loops partition the block's rows.
+        unsafe {
+            for group in 0..grouped / ROWS {
+                rows::<V, ROWS, 2>(block, group * ROWS);
+            }
+            for row in grouped..block.m {
+                rows::<V, 1, 4>(block, row);
+            }
+        }
+    }
+}
+
+/// Computes `R` rows of `out` from `first` on, with `SUMS` running sums for each element.
+#[inline(always)]
+// The indices address registers, and plain loops are the ones that are sure to be unrolled.
+#[expect(clippy::needless_range_loop)]
+unsafe fn rows<V: Vector, const R: usize, const SUMS: usize>(
+    block: &Block<V::Element>,
+    first: usize,
+) {
+    let Block { n, k, a, b, out, accumulate, .. } = *block;
+    let stretch = SUMS * V::LANES;
+    // SAFETY: every load ends at or before term `k`, in rows and columns of the block.
+    unsafe {
+        for col in 0..n {
+            let column = b.at(0, col);
+            let mut sums = [[V::zero(); SUMS]; R];
+            let mut term = 0;
+            while term + stretch <= k {
+                for s in 0..SUMS {
+                    let factors = V::load(column.add(term));
+                    for i in 0..R {
+                        sums[i][s] =
+                            factors.mul_add(V::load(a.at(first + i, 0).add(term)), sums[i][s]);
+                    }
+                    term += V::LANES;
+                }
+            }
+            while term < k {
+                let count = V::LANES.min(k - term);
+                let factors = V::load_first(column.add(term), count);
+                for i in 0..R {
+                    sums[i][0] = factors
+                        .mul_add(V::load_first(a.at(first + i, 0).add(term), count), sums[i][0]);
+                }
+                term += count;
+            }
+            for i in 0..R {
+                let mut total = sums[i][0];
+                for s in 1..SUMS {
+                    total = total.add(sums[i][s]);
+                }
+                let (dot, to) = (total.sum(), out.at(first + i, col));
+                to.write(if accumulate { dot.plus(*to) } else { dot });
+            }
+        }
+    }
+}

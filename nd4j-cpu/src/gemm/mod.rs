@@ -1,0 +1,129 @@
+//! Matrix products, on any strides.
+//!
+//! [`plan`] picks a method from the shapes and strides alone, and [`schedule`] cuts the work into
+//! tasks. Threads never change the order in which an element's terms are added, so they never change
+//! its bits. The arithmetic is in [`tile`] and [`dots`], each written once over a [`vector`] trait.
+
+mod dots;
+mod element;
+mod pack;
+mod plan;
+mod schedule;
+mod scratch;
+#[cfg(test)]
+mod tests;
+mod tile;
+mod vector;
+
+use std::ops::Range;
+
+pub(crate) use element::GemmElement;
+
+use crate::VectorLevel;
+
+/// Where a matrix's elements are. Strides count elements, and may be negative, or zero in an input.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Matrix<P> {
+    pub ptr: P,
+    pub row_stride: isize,
+    pub col_stride: isize,
+}
+
+/// `batch` products, each of an `m` × `k` matrix by a `k` × `n` one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Product<T> {
+    pub m: usize,
+    pub n: usize,
+    pub k: usize,
+    pub a: Matrix<*const T>,
+    pub b: Matrix<*const T>,
+    pub out: Matrix<*mut T>,
+    pub batch: usize,
+    /// The steps from one product to the next in `a`, `b` and `out`.
+    pub batch_strides: [isize; 3],
+}
+
+// SAFETY: a product only names memory. Reaching it is unsafe, and those who do keep tasks apart.
+unsafe impl<T: Sync> Sync for Product<T> {}
+
+/// Sets `out` to `a · b`. Integers wrap.
+///
+/// # Safety
+/// `m`, `n`, `k` and `batch` are at least 1. Every element of `a` and `b` is readable. Every element
+/// of `out` is writable, though it may be uninitialised, and overlaps no other element of the three.
+pub(crate) unsafe fn multiply<T: GemmElement>(product: &Product<T>, level: VectorLevel) {
+    // SAFETY: the caller vouches for the memory, and `level` for the kernels' instructions.
+    unsafe { schedule::run(product, T::kernels(level), &plan::Tuning::MEASURED) }
+}
+
+/// The distance covered by `count` strides. Blocks may begin past an operand's end if they are empty.
+#[inline(always)]
+fn span(count: usize, stride: isize) -> isize {
+    (count as isize).wrapping_mul(stride)
+}
+
+impl<P> Matrix<P> {
+    fn row_major(ptr: P, row_stride: usize) -> Self {
+        Self { ptr, row_stride: row_stride as isize, col_stride: 1 }
+    }
+
+    fn transposed(self) -> Self {
+        Self { ptr: self.ptr, row_stride: self.col_stride, col_stride: self.row_stride }
+    }
+
+    #[inline(always)]
+    fn offset(&self, row: usize, col: usize) -> isize {
+        span(row, self.row_stride).wrapping_add(span(col, self.col_stride))
+    }
+}
+
+impl<T> Matrix<*const T> {
+    #[inline(always)]
+    fn at(&self, row: usize, col: usize) -> *const T {
+        self.ptr.wrapping_offset(self.offset(row, col))
+    }
+}
+
+impl<T> Matrix<*mut T> {
+    #[inline(always)]
+    fn at(&self, row: usize, col: usize) -> *mut T {
+        self.ptr.wrapping_offset(self.offset(row, col))
+    }
+}
+
+impl<T: Copy> Product<T> {
+    /// The same work, written as `outᵀ = bᵀ · aᵀ`.
+    fn transposed(&self) -> Self {
+        let [a_step, b_step, out_step] = self.batch_strides;
+        Self {
+            m: self.n,
+            n: self.m,
+            a: self.b.transposed(),
+            b: self.a.transposed(),
+            out: self.out.transposed(),
+            batch_strides: [b_step, a_step, out_step],
+            ..*self
+        }
+    }
+
+    /// One product of the batch.
+    #[inline(always)]
+    fn item(&self, index: usize) -> Self {
+        let [a_step, b_step, out_step] = self.batch_strides;
+        let mut item = Self { batch: 1, ..*self };
+        item.a.ptr = self.a.ptr.wrapping_offset(span(index, a_step));
+        item.b.ptr = self.b.ptr.wrapping_offset(span(index, b_step));
+        item.out.ptr = self.out.ptr.wrapping_offset(span(index, out_step));
+        item
+    }
+
+    /// Some terms of the sums in some rows and columns of `out`.
+    #[inline(always)]
+    fn part(&self, rows: Range<usize>, cols: Range<usize>, terms: Range<usize>) -> Self {
+        let mut part = Self { m: rows.len(), n: cols.len(), k: terms.len(), ..*self };
+        part.a.ptr = self.a.at(rows.start, terms.start);
+        part.b.ptr = self.b.at(terms.start, cols.start);
+        part.out.ptr = self.out.at(rows.start, cols.start);
+        part
+    }
+}

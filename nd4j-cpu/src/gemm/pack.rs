@@ -1,0 +1,73 @@
+//! Copies part of an operand into the order in which a kernel reads it.
+
+use std::marker::PhantomData;
+
+use super::vector::{Kernel, Scalar, Vector};
+use super::{Matrix, span};
+
+/// A copy of `rows` × `cols` readable elements into panels, each as wide as a tile.
+///
+/// Rows are padded with zeros to whole vectors, and `to` must have room for that. With a
+/// `panel_stride` of one panel's width, the copy is a plain row-major matrix.
+pub(super) struct Packing<T> {
+    pub from: Matrix<*const T>,
+    pub rows: usize,
+    pub cols: usize,
+    pub to: *mut T,
+    pub row_stride: usize,
+    pub panel_stride: usize,
+}
+
+/// How many rows are read side by side when the source is row-major: no more than L1 has ways.
+const ROWS_AT_ONCE: usize = 8;
+
+pub(super) struct Pack<V>(PhantomData<V>);
+
+impl<V: Vector> Kernel for Pack<V> {
+    type Args = Packing<V::Element>;
+
+    #[inline(always)]
+    unsafe fn run(packing: &Self::Args) {
+        let Packing { from, rows, cols, to, row_stride, panel_stride } = *packing;
+        let by_rows = from.col_stride.unsigned_abs() <= from.row_stride.unsigned_abs();
+        let group = if by_rows { ROWS_AT_ONCE } else { rows };
+        let mut first = 0;
+        while first < rows {
+            let group = first..rows.min(first + group);
+            first = group.end;
+            for vector in 0..cols.div_ceil(V::LANES) {
+                let col = vector * V::LANES;
+                let count = V::LANES.min(cols - col);
+                // SAFETY: `count` elements from `col` on exist in each row, and `to` is padded.
+                unsafe {
+                    let to = to.add(
+                        vector / V::TILE_VECTORS * panel_stride
+                            + vector % V::TILE_VECTORS * V::LANES,
+                    );
+                    if count == V::LANES && from.col_stride == 1 {
+                        for row in group.clone() {
+                            V::load(from.at(row, col)).store(to.add(row * row_stride));
+                        }
+                    } else if count == V::LANES {
+                        for row in group.clone() {
+                            let start = from.at(row, col);
+                            V::from_fn(|lane| *start.offset(span(lane, from.col_stride)))
+                                .store(to.add(row * row_stride));
+                        }
+                    } else if from.col_stride == 1 {
+                        for row in group.clone() {
+                            V::load_first(from.at(row, col), count).store(to.add(row * row_stride));
+                        }
+                    } else {
+                        for row in group.clone() {
+                            V::from_fn(|lane| {
+                                if lane < count { *from.at(row, col + lane) } else { Scalar::ZERO }
+                            })
+                            .store(to.add(row * row_stride));
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Cuts a product into tasks, and each task into the blocks that kernels take.
+//!
+//! A task is a rectangle of `out`, and packs for itself what it needs. So tasks share nothing that is
+//! written, and never wait for one another.
+
+use std::ops::Range;
+
+use super::element::Kernels;
+use super::pack::Packing;
+use super::plan::{Method, Plan, Tuning};
+use super::scratch::with_scratch;
+use super::tile::Block;
+use super::vector::Scalar;
+use super::{Matrix, Product, dots};
+use crate::threads::{for_each_task, thread_count};
+
+/// Computes `product` with `kernels`.
+///
+/// # Safety
+/// As for [`multiply`](super::multiply), and the kernels' instructions are available.
+#[inline]
+pub(super) unsafe fn run<T: Scalar>(
+    product: &Product<T>,
+    kernels: &'static Kernels<T>,
+    tuning: &Tuning,
+) {
+    // SAFETY: the caller vouches for the product, and a tiny one has the layout that tiles need.
+    unsafe {
+        if product.batch == 1 && product.is_tiny() {
+            (kernels.tiles)(&Block::of(product));
+        } else {
+            run_batch(&product.simplified(), kernels, tuning);
+        }
+    }
+}
+
+/// What a product of a batch costs beyond its arithmetic, as timed on batches of 1 × 1 matrices.
+const ITEM_CYCLES: f32 = 30.0;
+
+unsafe fn run_batch<T: Scalar>(
+    product: &Product<T>,
+    kernels: &'static Kernels<T>,
+    tuning: &Tuning,
+) {
+    let plan = Plan::new(product, kernels, tuning);
+    let batch = product.batch;
+    let tasks = task_count((plan.cycles + ITEM_CYCLES) * batch as f32, tuning);
+    let tiny = [product, &plan.product].into_iter().find(|product| product.is_tiny());
+    let (runs, tasks_each) =
+        if tiny.is_some() || batch >= tasks { (tasks.min(batch), 1) } else { (1, tasks) };
+    let grid = Grid::new(&plan, tasks_each.div_ceil(plan.slices), tuning);
+    share(runs, runs > 1, |run| {
+        for index in share_of(batch, 1, runs, run) {
+            // SAFETY: each product of the batch is valid, and falls to one run.
+            unsafe {
+                match tiny {
+                    Some(product) => (kernels.tiles)(&Block::of(&product.item(index))),
+                    None => run_item(&plan, &plan.product.item(index), &grid, tasks_each > 1),
+                }
+            }
+        }
+    });
+}
+
+/// How many tasks to make of this much work.
+fn task_count(cycles: f32, tuning: &Tuning) -> usize {
+    let affordable = (cycles / tuning.task_cycles) as usize;
+    if affordable < 2 {
+        return 1;
+    }
+    match thread_count() {
+        1 => 1,
+        threads if affordable <= threads => affordable,
+        // Several tasks each even out a late or slow thread, but each repeats some packing.
+        threads => threads * (affordable / threads / 8).clamp(1, 8),
+    }
+}
+
+#[inline]
+fn share(tasks: usize, threaded: bool, body: impl Fn(usize) + Sync) {
+    if threaded { for_each_task(tasks, &body) } else { (0..tasks).for_each(body) }
+}
+
+/// The `index`th of `parts` nearly equal pieces of `0..len`, cut at multiples of `unit`.
+#[inline]
+fn share_of(len: usize, unit: usize, parts: usize, index: usize) -> Range<usize> {
+    if parts == 1 {
+        return 0..len;
+    }
+    let units = len.div_ceil(unit);
+    let edge = |index: usize| len.min((index * (units / parts) + index.min(units % parts)) * unit);
+    edge(index)..edge(index + 1)
+}
+
+/// `0..len` in steps of `size`.
+fn chunks(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let from = move |start: usize| (start < len).then(|| start..len.min(start + size));
+    std::iter::successors(from(0), move |chunk| from(chunk.end))
+}
+
+/// How `out` is divided into rectangles, none of them empty.
+struct Grid {
+    rows: usize,
+    cols: usize,
+    /// Rows are cut at multiples of this.
+    row_unit: usize,
+}
+
+impl Grid {
+    fn new<T>(plan: &Plan<T>, tasks: usize, tuning: &Tuning) -> Self {
+        let Product { m, n, out, .. } = &plan.product;
+        let Kernels { tile_rows, tile_cols, .. } = *plan.kernels;
+        if plan.method == Method::Dots {
+            return Self { rows: tasks.min(m.div_ceil(dots::ROWS)), cols: 1, row_unit: dots::ROWS };
+        }
+        let block = tuning.block_bytes / size_of::<T>();
+        if tasks == 1 && *n <= plan.width && m * n <= block {
+            return Self { rows: 1, cols: 1, row_unit: tile_rows };
+        }
+        // Cutting rows repeats the packing of `b`, and cutting columns the reading of `a`. So
+        // columns are cut first, down to half a block, and last where rows have run out.
+        let panels = n.div_ceil(tile_cols);
+        let fewest_cols = panels.div_ceil((plan.width / tile_cols).max(1));
+        let cols = tasks.min(2 * n / plan.width).max(fewest_cols);
+        let rows = tasks.div_ceil(cols).min(m.div_ceil(2 * tuning.stream_rows));
+        let cols = cols.max(tasks.div_ceil(rows)).min(panels);
+        // A strided `out` is staged in scratch memory, a rectangle at a time.
+        let fewest_rows =
+            if out.col_stride == 1 { 1 } else { (m * n.div_ceil(cols)).div_ceil(block) };
+        Self { rows: rows.max(fewest_rows).min(m.div_ceil(tile_rows)), cols, row_unit: tile_rows }
+    }
+}
+
+/// Computes one product of the batch.
+unsafe fn run_item<T: Scalar>(plan: &Plan<T>, item: &Product<T>, grid: &Grid, threaded: bool) {
+    let Product { m, n, k, .. } = *item;
+    let cells = grid.rows * grid.cols;
+    let cell = |product: &Product<T>, index: usize, terms: Range<usize>| {
+        let rows = share_of(m, grid.row_unit, grid.rows, index % grid.rows);
+        let cols = share_of(n, plan.kernels.tile_cols, grid.cols, index / grid.rows);
+        // SAFETY: the cells partition `product.out`, and each falls to one task.
+        unsafe { run_cell(plan, &product.part(rows, cols, terms)) }
+    };
+    if plan.slices == 1 {
+        return share(cells, threaded, |index| cell(item, index, 0..k));
+    }
+    let size = m * n;
+    with_scratch(plan.slices * size, |partials: *mut T| {
+        let slices = Product {
+            out: Matrix::row_major(partials, n),
+            batch_strides: [0, 0, size as isize],
+            ..*item
+        };
+        share(plan.slices * cells, threaded, |task| {
+            let slice = task / cells;
+            cell(&slices.item(slice), task % cells, share_of(k, 1, plan.slices, slice));
+        });
+        // SAFETY: the tasks have ended, and between them wrote every partial result.
+        let mut sums = unsafe { std::slice::from_raw_parts_mut(partials, plan.slices * size) };
+        while sums.len() > size {
+            let (low, high) = sums.split_at_mut(sums.len() / 2);
+            low.iter_mut().zip(high).for_each(|(sum, other)| *sum = sum.plus(*other));
+            sums = low;
+        }
+        // SAFETY: `sums` now holds the `m` × `n` results.
+        unsafe { scatter(sums.as_ptr(), item) };
+    });
+}
+
+/// Computes one rectangle of `out`.
+unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
+    let kernels = plan.kernels;
+    let dots = plan.method == Method::Dots;
+    let kernel = if dots { kernels.dots } else { kernels.tiles };
+    let staged = !dots && cell.out.col_stride != 1;
+
+    // Vector sizes are powers of two. The extra vector keeps rows out of each other's cache sets.
+    let pitch = (plan.depth + 2 * kernels.lanes - 1) & !(kernels.lanes - 1);
+    let panel_stride = plan.depth * kernels.tile_cols;
+    let a_len = if plan.pack_a { plan.height.min(cell.m) * pitch } else { 0 };
+    let b_len = match (plan.pack_b, dots) {
+        (false, _) => 0,
+        (true, true) => cell.n * pitch,
+        (true, false) => cell.n.div_ceil(kernels.tile_cols) * panel_stride,
+    };
+    let out_len = if staged { cell.m * cell.n } else { 0 };
+
+    // SAFETY: the chunks partition the cell's rows and terms, and the first terms initialise `out`.
+    // The scratch has the three parts measured above, which are the most that any chunk needs.
+    with_scratch(b_len + a_len + out_len, |packed_b: *mut T| unsafe {
+        let (packed_a, stage) = (packed_b.add(b_len), packed_b.add(b_len + a_len));
+        let pack = |from, rows, cols, to: *mut T, row_stride, panel_stride| {
+            (kernels.pack)(&Packing { from, rows, cols, to, row_stride, panel_stride });
+            Matrix::row_major(to.cast_const(), row_stride)
+        };
+        let target = Product {
+            out: if staged { Matrix::row_major(stage, cell.n) } else { cell.out },
+            ..*cell
+        };
+        for terms in chunks(cell.k, plan.depth) {
+            let mut b = Matrix { ptr: cell.b.at(terms.start, 0), ..cell.b };
+            if plan.pack_b && dots {
+                b = pack(b.transposed(), cell.n, terms.len(), packed_b, pitch, kernels.tile_cols)
+                    .transposed();
+            } else if plan.pack_b {
+                b = pack(b, terms.len(), cell.n, packed_b, kernels.tile_cols, panel_stride);
+            }
+            for rows in chunks(cell.m, plan.height) {
+                let mut block = Block::of(&target.part(rows, 0..cell.n, terms.clone()));
+                if plan.pack_a {
+                    block.a = pack(block.a, block.m, block.k, packed_a, pitch, kernels.tile_cols);
+                }
+                let panel_stride = plan.pack_b.then_some(panel_stride);
+                kernel(&Block { b, panel_stride, accumulate: terms.start > 0, ..block });
+            }
+        }
+        if staged {
+            scatter(stage, cell);
+        }
+    });
+}
+
+/// Copies a row-major result into `product.out`, along whichever axis is the closer knit there.
+unsafe fn scatter<T: Copy>(results: *const T, product: &Product<T>) {
+    let Product { mut m, mut n, mut out, .. } = *product;
+    let mut from = Matrix::row_major(results, n);
+    if out.row_stride.unsigned_abs() < out.col_stride.unsigned_abs() && m >= n.min(8) {
+        (m, n, from, out) = (n, m, from.transposed(), out.transposed());
+    }
+    for row in 0..m {
+        for col in 0..n {
+            // SAFETY: the caller vouches for `m` × `n` elements on both sides.
+            unsafe { out.at(row, col).write(*from.at(row, col)) };
+        }
+    }
+}

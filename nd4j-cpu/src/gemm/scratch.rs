@@ -1,0 +1,33 @@
+//! Working memory, kept by each thread from one product to the next.
+
+use std::cell::RefCell;
+use std::mem::MaybeUninit;
+
+#[repr(align(64))]
+struct CacheLine(#[expect(dead_code, reason = "reached through pointers")] [u8; 64]);
+
+/// Requests up to this many lines are met from the stack, so small products never allocate.
+const STACK_LINES: usize = 48;
+
+thread_local! {
+    /// Empty vectors, kept for their capacity. Uses nest, so each level meets the same one again.
+    static SPARE: RefCell<Vec<Vec<CacheLine>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Lends `body` room for `len` elements, uninitialised and aligned to a cache line.
+#[inline]
+pub(super) fn with_scratch<T>(len: usize, body: impl FnOnce(*mut T)) {
+    let lines = (len * size_of::<T>()).div_ceil(size_of::<CacheLine>());
+    let mut stack = MaybeUninit::<[CacheLine; STACK_LINES]>::uninit();
+    let mut heap = (lines > STACK_LINES).then(|| take(lines));
+    body(heap.as_mut().map_or(stack.as_mut_ptr().cast(), |heap| heap.as_mut_ptr().cast()));
+    if let Some(heap) = heap {
+        // This fails only while the thread is ending, when the memory may as well be freed.
+        _ = SPARE.try_with(|spare| spare.borrow_mut().push(heap));
+    }
+}
+
+fn take(lines: usize) -> Vec<CacheLine> {
+    let spare = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten();
+    spare.filter(|spare| spare.capacity() >= lines).unwrap_or_else(|| Vec::with_capacity(lines))
+}

@@ -1,0 +1,61 @@
+//! SSE2, AVX2 and AVX-512 vectors.
+
+use std::arch::x86_64::*;
+
+use super::{Baseline, Kernel, Target, Vector, float_vector, target};
+
+target! {
+    /// Sixteen registers of 32 bytes.
+    Avx2, "avx2,fma"
+}
+target! {
+    /// Thirty-two registers of 64 bytes.
+    Avx512, "avx2,fma,avx512f,avx512bw,avx512dq,avx512vl"
+}
+
+float_vector! {
+    F32x4(__m128): f32, Baseline, tile 4 x 2,
+    _mm_set1_ps, _mm_add_ps, |x, y, sum| _mm_add_ps(_mm_mul_ps(x, y), sum)
+}
+float_vector! {
+    F64x2(__m128d): f64, Baseline, tile 4 x 2,
+    _mm_set1_pd, _mm_add_pd, |x, y, sum| _mm_add_pd(_mm_mul_pd(x, y), sum)
+}
+
+// AVX2's masked stores are microcoded on AMD cores, so these keep the piecewise default.
+float_vector! {
+    F32x8(__m256): f32, Avx2, tile 6 x 2,
+    _mm256_set1_ps, _mm256_add_ps, |x, y, sum| _mm256_fmadd_ps(x, y, sum),
+    load |from, count| _mm256_maskload_ps(from, first_words(count))
+}
+float_vector! {
+    F64x4(__m256d): f64, Avx2, tile 6 x 2,
+    _mm256_set1_pd, _mm256_add_pd, |x, y, sum| _mm256_fmadd_pd(x, y, sum),
+    load |from, count| _mm256_maskload_pd(from, first_words(2 * count))
+}
+
+float_vector! {
+    F32x16(__m512): f32, Avx512, tile 6 x 4,
+    _mm512_set1_ps, _mm512_add_ps, |x, y, sum| _mm512_fmadd_ps(x, y, sum),
+    load |from, count| _mm512_maskz_loadu_ps(first_bits(count), from),
+    store |value, to, count| _mm512_mask_storeu_ps(to, first_bits(count), value)
+}
+float_vector! {
+    F64x8(__m512d): f64, Avx512, tile 6 x 4,
+    _mm512_set1_pd, _mm512_add_pd, |x, y, sum| _mm512_fmadd_pd(x, y, sum),
+    load |from, count| _mm512_maskz_loadu_pd(first_bits(count) as u8, from),
+    store |value, to, count| _mm512_mask_storeu_pd(to, first_bits(count) as u8, value)
+}
+
+/// A mask of the first `count <= 8` 32-bit words.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn first_words(count: usize) -> __m256i {
+    _mm256_cmpgt_epi32(_mm256_set1_epi32(count as i32), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
+}
+
+/// A mask of the first `count <= 16` bits.
+#[inline(always)]
+fn first_bits(count: usize) -> u16 {
+    ((1_u32 << count) - 1) as u16
+}
