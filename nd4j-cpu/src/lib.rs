@@ -2,6 +2,7 @@
 
 mod gemm;
 mod level;
+mod math;
 mod threads;
 
 pub use level::VectorLevel;

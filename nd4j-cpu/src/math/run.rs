@@ -1,0 +1,139 @@
+//! The loop that applies a function to a contiguous run.
+
+use super::lanes::Lanes;
+use super::register::Register;
+
+/// A function of one or two operands, as a type.
+pub(super) trait Kernel {
+    const IS_BINARY: bool;
+    /// The registers that one turn of the main loop works on.
+    type Unrolled<R: Register>: Register<Element = R::Element>;
+
+    /// Each lane of the result depends on that lane of the operands alone, whichever branches the
+    /// other lanes cause. A unary function ignores `b`.
+    fn apply<R: Register>(a: Lanes<R>, b: Lanes<R>) -> Lanes<R>;
+}
+
+/// # Safety
+/// As for [`RunFn`](super::RunFn).
+#[inline(always)]
+pub(super) unsafe fn run<K: Kernel, R: Register>(
+    len: usize,
+    out: *mut R::Element,
+    a: *const R::Element,
+    b: *const R::Element,
+) {
+    let b = if K::IS_BINARY { b } else { a };
+    let wide = <K::Unrolled<R>>::LANES;
+    let mut done = 0;
+    while len - done >= wide {
+        // SAFETY: `wide` elements remain in each run, and are read before they are written.
+        unsafe {
+            let a = a.add(done).cast::<Lanes<K::Unrolled<R>>>().read_unaligned();
+            let b = b.add(done).cast::<Lanes<K::Unrolled<R>>>().read_unaligned();
+            out.add(done).cast::<Lanes<K::Unrolled<R>>>().write_unaligned(K::apply(a, b));
+        }
+        done += wide;
+    }
+    while done < len {
+        let count = R::LANES.min(len - done);
+        // SAFETY: `count` elements remain in each run, and it is between 1 and `LANES`.
+        unsafe {
+            let a = load::<R>(a.add(done), count);
+            let b = if K::IS_BINARY { load(b.add(done), count) } else { a };
+            store(out.add(done), count, K::apply(a, b));
+        }
+        done += count;
+    }
+}
+
+/// Reads `count` elements. Spare lanes repeat one of them, so they cause no slow branch of their own.
+///
+/// # Safety
+/// `count` is between 1 and `LANES`, and that many elements are readable.
+#[inline(always)]
+unsafe fn load<R: Register>(from: *const R::Element, count: usize) -> Lanes<R> {
+    // SAFETY: every index read is below `count`.
+    unsafe {
+        if count == R::LANES {
+            return from.cast::<Lanes<R>>().read_unaligned();
+        }
+        let mut lanes = Lanes::splat(*from);
+        if count > 1 {
+            for lane in 1..R::LANES - 1 {
+                lanes.elements()[lane] = *from.add(lane.min(count - 1));
+            }
+        }
+        lanes
+    }
+}
+
+/// Writes the first `count` lanes.
+///
+/// # Safety
+/// `count` is between 1 and `LANES`, and that many elements are writable.
+#[inline(always)]
+unsafe fn store<R: Register>(to: *mut R::Element, count: usize, mut lanes: Lanes<R>) {
+    // SAFETY: every index written is below `count`.
+    unsafe {
+        if count == R::LANES {
+            return to.cast::<Lanes<R>>().write_unaligned(lanes);
+        }
+        // Spare lanes land on the last element before its own lane does. A loop of `count` turns
+        // would become a call to `memcpy`.
+        if count > 1 {
+            for lane in (1..R::LANES - 1).rev() {
+                to.add(lane.min(count - 1)).write(lanes.elements()[lane]);
+            }
+        }
+        to.write(lanes.elements()[0]);
+    }
+}
+
+/// The loops of one instruction set and element type.
+pub(super) trait Loops {
+    fn of<K: Kernel>() -> super::RunFn;
+}
+
+/// Defines `kernel_f32` and `kernel_f64` for an instruction set's two registers.
+macro_rules! entry_points {
+    ($single:ty, $double:ty, $features:literal) => {
+        use $crate::math::register::Register;
+        use $crate::math::run::{Kernel, Loops, run};
+        use $crate::math::{Function, RunFn, functions};
+
+        pub(super) fn kernel_f32(function: Function) -> RunFn {
+            functions::lookup::<$single>(function)
+        }
+
+        pub(super) fn kernel_f64(function: Function) -> RunFn {
+            functions::lookup::<$double>(function)
+        }
+
+        entry_points!(@loops $single);
+        entry_points!(@loops $double);
+
+        /// # Safety
+        /// As for [`RunFn`], on a machine with this module's instructions.
+        #[target_feature(enable = $features)]
+        unsafe fn entry<K: Kernel, R: Register>(
+            len: usize,
+            out: *mut u8,
+            a: *const u8,
+            b: *const u8,
+            _: *const u8,
+        ) {
+            // SAFETY: the caller's promise is the one that `run` needs.
+            unsafe { run::<K, R>(len, out.cast(), a.cast(), b.cast()) }
+        }
+    };
+    (@loops $register:ty) => {
+        impl Loops for $register {
+            fn of<K: Kernel>() -> RunFn {
+                entry::<K, Self>
+            }
+        }
+    };
+}
+
+pub(super) use entry_points;
