@@ -1,5 +1,6 @@
 //! Registers of AVX2 with FMA.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::register::register;
@@ -14,7 +15,7 @@ register! {
         mul(a, b) => _mm256_mul_ps(a, b);
         div(a, b) => _mm256_div_ps(a, b);
         sqrt(a) => _mm256_sqrt_ps(a);
-        mul_add(a, b, c) => _mm256_fmadd_ps(a, b, c);
+        mul_add(a, b, c) => in_order(_mm256_castps_pd(_mm256_fmadd_ps(a, b, c)));
         round(a) => _mm256_round_ps::<_MM_FROUND_TO_NEAREST_INT>(a);
         at_most(a, limit) => _mm256_min_ps(limit, a);
         less(a, b) => _mm256_cmp_ps::<_CMP_LT_OQ>(a, b);
@@ -38,7 +39,7 @@ register! {
         mul(a, b) => _mm256_mul_pd(a, b);
         div(a, b) => _mm256_div_pd(a, b);
         sqrt(a) => _mm256_sqrt_pd(a);
-        mul_add(a, b, c) => _mm256_fmadd_pd(a, b, c);
+        mul_add(a, b, c) => in_order(_mm256_fmadd_pd(a, b, c));
         round(a) => _mm256_round_pd::<_MM_FROUND_TO_NEAREST_INT>(a);
         at_most(a, limit) => _mm256_min_pd(limit, a);
         less(a, b) => _mm256_cmp_pd::<_CMP_LT_OQ>(a, b);
@@ -51,6 +52,18 @@ register! {
         shift_left(a; count) => _mm256_sll_epi64(a, _mm_cvtsi32_si128(count));
         shift_right(a; count) => _mm256_srl_epi64(a, _mm_cvtsi32_si128(count));
     }
+}
+
+/// Keeps the instruction that made `value` in program order with the others so marked.
+///
+/// Short of registers, the compiler otherwise finishes one vector's polynomial before it starts the
+/// next, and each step waits for the last. That made `f64` `exp`, `sin` and `pow` 15 to 30% slower.
+#[inline]
+#[target_feature(enable = "avx")]
+fn in_order(mut value: __m256d) -> __m256d {
+    // SAFETY: the assembly is a comment.
+    unsafe { asm!("/* {} */", inout(ymm_reg) value, options(nomem, nostack, preserves_flags)) };
+    value
 }
 
 entry_points!(Single, Double, "avx2,fma");

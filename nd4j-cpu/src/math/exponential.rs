@@ -12,7 +12,12 @@ pub(super) const LN_2_EXCESS: f64 = 2.319_046_813_846_299_6e-17;
 impl<R: Register> Lanes<R> {
     #[inline(always)]
     pub(super) fn exp(self) -> Self {
-        let (n, r) = self.reduce_by_ln_2();
+        if self.abs().less(Self::exp_limit()).usually_all() {
+            let (n, r) = self.reduce_by_ln_2();
+            return r.exp_near_zero().add_bits(n.shift_left(Self::FRACTION_BITS));
+        }
+        // The limit changes no result. Without it the compiler merges the two paths, and spills.
+        let (n, r) = self.at_most(1000.0).reduce_by_ln_2();
         r.exp_near_zero().times_two_to_the(n)
     }
 
@@ -51,10 +56,10 @@ impl<R: Register> Lanes<R> {
         result | self.sign()
     }
 
-    /// Up to this size, an argument's `2ⁿ` is a normal number.
+    /// Up to this size, an argument's exponential is well among the normal numbers.
     #[inline(always)]
     pub(super) fn exp_limit() -> Self {
-        Self::by_type(87.0, 708.0)
+        Self::by_type(86.0, 708.0)
     }
 
     /// `exp(self) - 1`, for arguments within [`Self::exp_limit`].
@@ -89,7 +94,7 @@ impl<R: Register> Lanes<R> {
     #[inline(always)]
     pub(super) fn times_two_to_the(self, rounded: Self) -> Self {
         let n = rounded - Self::ROUNDER;
-        if n.abs().less(R::Element::BIAS - 1.0).all() {
+        if n.abs().less(R::Element::BIAS - 1.0).usually_all() {
             return self.add_bits(rounded.shift_left(Self::FRACTION_BITS));
         }
         // Two factors, each a normal number, round once into the subnormals or overflow.

@@ -86,6 +86,17 @@ impl<R: Register> Lanes<R> {
         R::all(self.0)
     }
 
+    /// [`Self::all`], with the registers and the layout of the code arranged for `true`.
+    #[inline(always)]
+    pub(super) fn usually_all(self) -> bool {
+        #[cold]
+        #[inline]
+        fn unusual() -> bool {
+            false
+        }
+        self.all() || unusual()
+    }
+
     #[inline(always)]
     pub(super) fn greater(self, other: impl Into<Self>) -> Self {
         other.into().less(self)
@@ -134,7 +145,7 @@ impl<R: Register> Lanes<R> {
     /// Keeps the lanes that `valid` marks, and recomputes the others from `operands` one by one.
     #[inline(always)]
     pub(super) fn or_scalar(self, valid: Self, operands: [Self; 2], scalar: Scalar) -> Self {
-        if valid.all() {
+        if valid.usually_all() {
             return self;
         }
         let (mut result, mut valid, [mut a, mut b]) = (self, valid, operands);

@@ -42,14 +42,16 @@ impl<R: Register> Lanes<R> {
     /// `e` and `m`. Where the logarithm is infinite or NaN, `e` is that value and `m` is finite.
     #[inline(always)]
     pub(super) fn split(self) -> (Self, Self) {
-        let is_finite = self.less(f64::INFINITY);
-        if (self.greater(R::Element::MIN_POSITIVE) & is_finite).all() {
-            return self.split_normal();
+        // Any argument but a positive normal number gives an exponent out of range.
+        let (e, m) = self.split_normal();
+        if e.abs().less(R::Element::BIAS - 1.0).usually_all() {
+            return (e, m);
         }
         let is_tiny = self.less(R::Element::MIN_POSITIVE);
         let (e, m) = is_tiny.select(self * (1_u64 << 60) as f64, self).split_normal();
         let special = self.equal(0.0).select(f64::NEG_INFINITY, self | self.less(0.0));
-        ((self.greater(0.0) & is_finite).select(e - (is_tiny & 60.0), special), m)
+        let is_ordinary = self.greater(0.0) & self.less(f64::INFINITY);
+        (is_ordinary.select(e - (is_tiny & 60.0), special), m)
     }
 
     #[inline(always)]

@@ -22,7 +22,7 @@ impl<R: Register> Lanes<R> {
         let (ln, ln_low) = size.ln_extended();
         let (high, low) = y.exact_product(ln);
         let result = high.exp_extended(y.mul_add(ln_low, low));
-        if (self.greater(0.0) & result.equal(result)).all() {
+        if (self.greater(0.0) & result.equal(result)).usually_all() {
             return result;
         }
         let is_integer = y.round().equal(y);

@@ -102,6 +102,7 @@ declare_register! {
 #[repr(C)]
 pub(super) struct Pair<R>(R, R);
 
+/// What a main loop works on. Two registers leave the multipliers waiting, and eight spill.
 pub(super) type Quad<R> = Pair<Pair<R>>;
 
 /// Defines a [`Register`] from one expression per operation. Operands and results are reinterpreted

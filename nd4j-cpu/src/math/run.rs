@@ -1,13 +1,11 @@
 //! The loop that applies a function to a contiguous run.
 
 use super::lanes::Lanes;
-use super::register::Register;
+use super::register::{Quad, Register};
 
 /// A function of one or two operands, as a type.
 pub(super) trait Kernel {
     const IS_BINARY: bool;
-    /// The registers that one turn of the main loop works on.
-    type Unrolled<R: Register>: Register<Element = R::Element>;
 
     /// Each lane of the result depends on that lane of the operands alone, whichever branches the
     /// other lanes cause. A unary function ignores `b`.
@@ -24,14 +22,14 @@ pub(super) unsafe fn run<K: Kernel, R: Register>(
     b: *const R::Element,
 ) {
     let b = if K::IS_BINARY { b } else { a };
-    let wide = <K::Unrolled<R>>::LANES;
+    let wide = Quad::<R>::LANES;
     let mut done = 0;
     while len - done >= wide {
         // SAFETY: `wide` elements remain in each run, and are read before they are written.
         unsafe {
-            let a = a.add(done).cast::<Lanes<K::Unrolled<R>>>().read_unaligned();
-            let b = b.add(done).cast::<Lanes<K::Unrolled<R>>>().read_unaligned();
-            out.add(done).cast::<Lanes<K::Unrolled<R>>>().write_unaligned(K::apply(a, b));
+            let a = a.add(done).cast::<Lanes<Quad<R>>>().read_unaligned();
+            let b = b.add(done).cast::<Lanes<Quad<R>>>().read_unaligned();
+            out.add(done).cast::<Lanes<Quad<R>>>().write_unaligned(K::apply(a, b));
         }
         done += wide;
     }

@@ -1,4 +1,6 @@
 //! Circular functions, from `x = n π/2 + r` with `|r| ≤ π/4`, and their inverses.
+//!
+//! Huge arguments go to `libm`. The system's library can lose several bits near a multiple of π/2.
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4};
 
@@ -15,7 +17,9 @@ impl<R: Register> Lanes<R> {
         let size = self.abs();
         let (quadrant, r) = size.reduce_by_quarter_turns();
         let result = r.sin_in_quadrant(quadrant) ^ self.sign();
-        result.or_scalar(size.is_reducible(), [self; 2], |x, _| x.sin())
+        result.or_scalar(size.is_reducible(), [self; 2], |x, _| {
+            if Self::IS_F32 { libm::sinf(x as f32).into() } else { libm::sin(x) }
+        })
     }
 
     #[inline(always)]
@@ -23,7 +27,9 @@ impl<R: Register> Lanes<R> {
         let size = self.abs();
         let (quadrant, r) = size.reduce_by_quarter_turns();
         let result = r.sin_in_quadrant(quadrant + 1.0);
-        result.or_scalar(size.is_reducible(), [self; 2], |x, _| x.cos())
+        result.or_scalar(size.is_reducible(), [self; 2], |x, _| {
+            if Self::IS_F32 { libm::cosf(x as f32).into() } else { libm::cos(x) }
+        })
     }
 
     #[inline(always)]
@@ -42,7 +48,9 @@ impl<R: Register> Lanes<R> {
         let cos = polynomials::cos(square).mul_add(square, -r * low) + 1.0;
         let is_odd = quadrant.bit_to_sign(0);
         let result = is_odd.select(-cos, sin) / is_odd.select(sin, cos);
-        (result ^ self.sign()).or_scalar(size.is_reducible(), [self; 2], |x, _| x.tan())
+        (result ^ self.sign()).or_scalar(size.is_reducible(), [self; 2], |x, _| {
+            if Self::IS_F32 { libm::tanf(x as f32).into() } else { libm::tan(x) }
+        })
     }
 
     #[inline(always)]

@@ -30,11 +30,9 @@ fn evaluate<T: Real>(kernel: RunFn, function: Function, points: &[(T, T)]) -> Ve
     out
 }
 
-fn assert_accurate<T: Real>() {
-    let mut rng = fastrand::Rng::with_seed(1);
-    for &function in Function::ALL {
-        let mut points = edge_points::<T>(function);
-        points.extend(random_points::<T>(function, 12_000, &mut rng));
+fn assert_accurate<T: Real>(functions: &[Function], points: impl Fn(Function) -> Vec<(T, T)>) {
+    for &function in functions {
+        let points = points(function);
         for kernel in kernels::<T>(function) {
             for (&(a, b), got) in points.iter().zip(evaluate(kernel, function, &points)) {
                 let want = reference(function, a.into(), b.into());
@@ -49,9 +47,38 @@ fn assert_accurate<T: Real>() {
 }
 
 #[test]
-fn results_are_within_the_bound() {
-    assert_accurate::<f32>();
-    assert_accurate::<f64>();
+fn edges_are_within_the_bound() {
+    assert_accurate::<f32>(Function::ALL, edge_points);
+    assert_accurate::<f64>(Function::ALL, edge_points);
+}
+
+#[test]
+fn random_arguments_are_within_the_bound() {
+    let rng = || fastrand::Rng::with_seed(1);
+    assert_accurate::<f32>(Function::ALL, |function| random_points(function, 20_000, &mut rng()));
+    assert_accurate::<f64>(Function::ALL, |function| random_points(function, 20_000, &mut rng()));
+}
+
+#[test]
+fn multiples_of_a_quarter_turn_survive_cancellation() {
+    // Every multiple that an `f32` vector reduces.
+    let multiples = (1..84_000).map(|n| (f64::from(n) * FRAC_PI_2) as f32);
+    assert_accurate(&[Sin, Cos, Tan], |_| multiples.clone().map(|x| (x, x)).collect());
+    // The continued fractions of π/2 give the `f64`s nearest to a multiple. Values are mpmath's.
+    for (function, x, want) in [
+        (Cos, 45.553_093_477_052, -6.189_806_365_883_577e-19),
+        (Cos, 563_416_747_700.224_6, 1.501_122_364_189_581_8e-17),
+        (Cos, 475_818_273_014.772_3, 1.574_876_591_722_085_6e-16),
+        (Sin, 1_126_833_495_400.449_2, 3.002_244_728_379_163_7e-17),
+        (Cos, 5.319_372_648_326_541e255, -4.687_165_924_254_628e-19),
+        (Tan, 563_416_747_700.224_6, 6.661_682_111_037_462e16),
+        (Tan, 5.319_372_648_326_541e255, -2.133_485_385_753_704e18),
+    ] {
+        for kernel in kernels::<f64>(function) {
+            let got = evaluate(kernel, function, &[(x, x)])[0];
+            assert!(got.ulps_from(want) <= BOUND_IN_ULP, "{function:?}({x:?}) = {got:?}");
+        }
+    }
 }
 
 /// Equal bits, counting every NaN as the same.

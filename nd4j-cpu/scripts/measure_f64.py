@@ -1,0 +1,43 @@
+"""Reads the output of the test `f64_hard_points`, and prints each function's worst error against mpmath."""
+
+import math
+import sys
+from collections.abc import Callable
+
+import mpmath as mp
+
+mp.mp.prec = 200
+BOUND_IN_ULP = 4
+# The rest have their own names in mpmath, in lower case.
+ORACLES: dict[str, Callable[..., mp.mpf]] = {
+    "Exp2": lambda x: mp.power(2, x),
+    "Log2": lambda x: mp.log(x, 2),
+    "Pow": mp.power,
+}
+
+
+def error_in_ulp(function: str, operands: list[float], got: float) -> float:
+    want = (ORACLES.get(function) or getattr(mp, function.lower()))(*map(mp.mpf, operands))
+    _, exponent = mp.frexp(want)
+    return float(abs(got - want) / mp.ldexp(1, max(exponent - 53, -1074)))
+
+
+def main() -> None:
+    worst: dict[str, tuple[float, list[float]]] = {}
+    for line in sys.stdin:
+        if not line.startswith("point "):
+            continue
+        _, function, *numbers = line.split()
+        a, b, got = map(float, numbers)
+        operands = [a, b] if function in ("Pow", "Atan2") else [a]
+        # The test itself has checked the special values.
+        if all(map(math.isfinite, [*operands, got])):
+            found = (error_in_ulp(function, operands, got), operands)
+            worst[function] = max(worst.get(function, found), found)
+    for function, (error, operands) in worst.items():
+        print(f"{function}: {error:.2f} ULP at {operands}")
+    sys.exit(max(error for error, _ in worst.values()) > BOUND_IN_ULP)
+
+
+if __name__ == "__main__":
+    main()
