@@ -98,13 +98,21 @@ FITS = [
 ]
 
 
-def minimax(xs: list[mp.mpf], ys: list[mp.mpf], ws: list[mp.mpf], terms: int) -> tuple[list[mp.mpf], mp.mpf]:
+def minimax(
+    xs: list[mp.mpf], ys: list[mp.mpf], ws: list[mp.mpf], terms: int
+) -> tuple[list[mp.mpf], mp.mpf]:
     """The coefficients, constant first, and their worst weighted error."""
     nodes = [(2 * i + 1) * len(xs) // (2 * terms + 2) for i in range(terms + 1)]
     while True:
-        rows = [[xs[n] ** k for k in range(terms)] + [(-1) ** i / ws[n]] for i, n in enumerate(nodes)]
+        rows = [
+            [xs[n] ** k for k in range(terms)] + [(-1) ** i / ws[n]]
+            for i, n in enumerate(nodes)
+        ]
         *coefficients, level = mp.lu_solve(rows, [ys[n] for n in nodes])
-        errors = [w * (y - mp.polyval(coefficients[::-1], x)) for x, y, w in zip(xs, ys, ws, strict=True)]
+        errors = [
+            w * (y - mp.polyval(coefficients[::-1], x))
+            for x, y, w in zip(xs, ys, ws, strict=True)
+        ]
         sizes = [abs(error) for error in errors]
         if max(sizes) < 1.01 * abs(level):
             return coefficients, max(sizes)
@@ -119,7 +127,10 @@ def rounded(fit: Fit, precision: int) -> tuple[list[np.floating], mp.mpf]:
     """The fit in f32 (precision 0) or f64 (1), and its worst error."""
     real = (np.float32, np.float64)[precision]
     low, high = fit.intervals[precision]
-    xs = [low + (high - low) * mp.sin(mp.pi * (i + 0.5) / (2 * GRID_POINTS)) ** 2 for i in range(GRID_POINTS)]
+    xs = [
+        low + (high - low) * mp.sin(mp.pi * (i + 0.5) / (2 * GRID_POINTS)) ** 2
+        for i in range(GRID_POINTS)
+    ]
     ys, ws = [fit.target(x) for x in xs], [fit.weight(x) for x in xs]
     chosen: list[np.floating] = []
     for index in range(fit.terms[precision]):
@@ -132,15 +143,22 @@ def rounded(fit: Fit, precision: int) -> tuple[list[np.floating], mp.mpf]:
 
 
 def main() -> None:
-    print("//! Minimax coefficients, constant term first. Written by `scripts/fit_polynomials.py`.\n")
+    print(
+        "//! Minimax coefficients, constant term first. Written by `scripts/fit_polynomials.py`.\n"
+    )
     print("use super::lanes::polynomials;\n\npolynomials! {")
     for fit in FITS:
         fits = [rounded(fit, precision) for precision in (0, 1)]
         single, double = (mp.nstr(error, 2) for _, error in fits)
-        print(f"    /// {fit.identity}, to {single} in `f32` and {double} in `f64`.\n    {fit.name} {{")
+        print(
+            f"    /// {fit.identity}, to {single} in `f32` and {double} in `f64`.\n    {fit.name} {{"
+        )
         for name, (coefficients, _) in zip(("f32", "f64"), fits, strict=True):
             print(f"        {name}: [")
-            literals = [np.format_float_scientific(c, trim="-", exp_digits=1).replace("+", "") for c in coefficients]
+            literals = [
+                np.format_float_scientific(c, trim="-", exp_digits=1).replace("+", "")
+                for c in coefficients
+            ]
             for start in range(0, len(literals), 3):
                 print(f"            {', '.join(literals[start : start + 3])},")
             print("        ],")

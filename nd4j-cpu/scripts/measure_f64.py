@@ -17,7 +17,9 @@ ORACLES: dict[str, Callable[..., mp.mpf]] = {
 
 
 def error_in_ulp(function: str, operands: list[float], got: float) -> float:
-    want = (ORACLES.get(function) or getattr(mp, function.lower()))(*map(mp.mpf, operands))
+    want = (ORACLES.get(function) or getattr(mp, function.lower()))(
+        *map(mp.mpf, operands)
+    )
     _, exponent = mp.frexp(want)
     return float(abs(got - want) / mp.ldexp(1, max(exponent - 53, -1074)))
 
