@@ -3,7 +3,7 @@
 
 use std::marker::PhantomData;
 
-use super::tile::Block;
+use super::block::Block;
 use super::vector::{Kernel, Scalar, Vector};
 
 /// How many rows share each load from `b`. Leftover rows add their terms in another order, so work
@@ -22,7 +22,12 @@ impl<V: Vector> Kernel for Dots<V> {
         // SAFETY: the two loops partition the block's rows.
         unsafe {
             for group in 0..grouped / ROWS {
-                rows::<V, ROWS, 2>(block, group * ROWS);
+                // Eight registers of sums keep the adders busy, and leave the rest for operands.
+                if const { size_of::<V::Sum>() > size_of::<V>() } {
+                    rows::<V, ROWS, 1>(block, group * ROWS);
+                } else {
+                    rows::<V, ROWS, 2>(block, group * ROWS);
+                }
             }
             for row in grouped..block.m {
                 rows::<V, 1, 4>(block, row);
@@ -45,14 +50,14 @@ unsafe fn rows<V: Vector, const R: usize, const SUMS: usize>(
     unsafe {
         for col in 0..n {
             let column = b.at(0, col);
-            let mut sums = [[V::zero(); SUMS]; R];
+            let mut sums = [[V::empty_sum(); SUMS]; R];
             let mut term = 0;
             while term + stretch <= k {
                 for s in 0..SUMS {
                     let factors = V::load(column.add(term));
                     for i in 0..R {
                         sums[i][s] =
-                            factors.mul_add(V::load(a.at(first + i, 0).add(term)), sums[i][s]);
+                            V::load(a.at(first + i, 0).add(term)).mul_add(factors, sums[i][s]);
                     }
                     term += V::LANES;
                 }
@@ -61,17 +66,17 @@ unsafe fn rows<V: Vector, const R: usize, const SUMS: usize>(
                 let count = V::LANES.min(k - term);
                 let factors = V::load_first(column.add(term), count);
                 for i in 0..R {
-                    sums[i][0] = factors
-                        .mul_add(V::load_first(a.at(first + i, 0).add(term), count), sums[i][0]);
+                    sums[i][0] = V::load_first(a.at(first + i, 0).add(term), count)
+                        .mul_add(factors, sums[i][0]);
                 }
                 term += count;
             }
             for i in 0..R {
-                let mut total = sums[i][0];
+                let mut total = V::total(sums[i][0]);
                 for s in 1..SUMS {
-                    total = total.add(sums[i][s]);
+                    total = total.add(V::total(sums[i][s]));
                 }
-                let (dot, to) = (total.sum(), out.at(first + i, col));
+                let (dot, to) = (total.add_lanes(), out.at(first + i, col));
                 to.write(if accumulate { dot.plus(*to) } else { dot });
             }
         }

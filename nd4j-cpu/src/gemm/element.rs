@@ -2,9 +2,12 @@
 
 use num_complex::Complex;
 
+use super::Product;
+use super::block::{self, Block};
 use super::dots::Dots;
 use super::pack::{Pack, Packing};
-use super::tile::{self, Block};
+use super::sweep::Sweep;
+use super::tiny::Tiny;
 use super::vector::{self, Baseline, Interleaved, Lanes, Scalar, Target, Vector};
 #[cfg(target_arch = "x86_64")]
 use super::vector::{Avx2, x86};
@@ -30,18 +33,22 @@ pub(crate) struct Kernels<T> {
     pub(super) cycles: f32,
     pub(super) tiles: unsafe fn(&Block<T>),
     pub(super) dots: unsafe fn(&Block<T>),
+    pub(super) tiny: unsafe fn(&Product<T>),
+    pub(super) sweep: unsafe fn(&Block<T>),
     pub(super) pack: unsafe fn(&Packing<T>),
 }
 
 impl<T> Kernels<T> {
-    const fn of<V: Vector<Element = T>>() -> Self {
+    pub(super) const fn of<V: Vector<Element = T>>() -> Self {
         Self {
             lanes: V::LANES,
             tile_rows: V::TILE_ROWS,
             tile_cols: V::TILE_VECTORS * V::LANES,
             cycles: V::CYCLES,
-            tiles: tile::cover::<V>,
+            tiles: block::cover::<V>,
             dots: V::Target::run::<Dots<V>>,
+            tiny: V::Target::run::<Tiny<V>>,
+            sweep: V::Target::run::<Sweep<V>>,
             pack: V::Target::run::<Pack<V>>,
         }
     }
@@ -71,7 +78,7 @@ elements! {
     Complex<f32>: Interleaved<vector::F32x4>, Interleaved<x86::F32x8>, Interleaved<x86::F32x16>;
     Complex<f64>: Interleaved<vector::F64x2>, Interleaved<x86::F64x4>, Interleaved<x86::F64x8>;
     u8: Lanes<u8, 16, Baseline>, Lanes<u8, 16, Avx2>, Lanes<u8, 16, Avx2>;
-    u16: Lanes<u16, 8, Baseline>, Lanes<u16, 16, Avx2>, Lanes<u16, 16, Avx2>;
-    u32: Lanes<u32, 4, Baseline>, Lanes<u32, 8, Avx2>, Lanes<u32, 8, Avx2>;
+    u16: Lanes<u16, 8, Baseline>, x86::U16x16, x86::U16x16;
+    u32: Lanes<u32, 4, Baseline>, x86::U32x8, x86::U32x8;
     u64: Lanes<u64, 1, Baseline>, Lanes<u64, 4, Avx2>, Lanes<u64, 4, Avx2>;
 }

@@ -2,17 +2,21 @@
 //!
 //! [`plan`] picks a method from the shapes and strides alone, and [`schedule`] cuts the work into
 //! tasks. Threads never change the order in which an element's terms are added, so they never change
-//! its bits. The arithmetic is in [`tile`] and [`dots`], each written once over a [`vector`] trait.
+//! its bits. The arithmetic is in [`block`], [`dots`], [`sweep`] and [`tiny`], each written once over a [`vector`] trait.
 
+mod block;
 mod dots;
 mod element;
 mod pack;
 mod plan;
 mod schedule;
 mod scratch;
+mod shortcut;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod tiny;
 mod vector;
 
 use std::ops::Range;

@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::vector::{Kernel, Scalar, Vector};
+use super::element::Kernels;
+use super::vector::{Kernel, Scalar, Vector, prefetch};
 use super::{Matrix, span};
 
 /// A copy of `rows` × `cols` readable elements into panels, each as wide as a tile.
@@ -16,6 +17,19 @@ pub(super) struct Packing<T> {
     pub to: *mut T,
     pub row_stride: usize,
     pub panel_stride: usize,
+}
+
+impl<T> Packing<T> {
+    /// Makes the copy, and returns its first panel.
+    ///
+    /// # Safety
+    /// The pointers are as described above, and the kernels' instructions are available.
+    #[inline(always)]
+    pub(super) unsafe fn run(&self, kernels: &Kernels<T>) -> Matrix<*const T> {
+        // SAFETY: the caller upholds the kernel's contract.
+        unsafe { (kernels.pack)(self) };
+        Matrix::row_major(self.to.cast_const(), self.row_stride)
+    }
 }
 
 /// How many rows are read side by side when the source is row-major: no more than L1 has ways.
@@ -46,6 +60,9 @@ impl<V: Vector> Kernel for Pack<V> {
                     );
                     if count == V::LANES && from.col_stride == 1 {
                         for row in group.clone() {
+                            // The rows are too short for the hardware to learn. This saved a third
+                            // on 16 × 2048 × 2048 in `f32`.
+                            prefetch(from.at(row + 2 * ROWS_AT_ONCE, col));
                             V::load(from.at(row, col)).store(to.add(row * row_stride));
                         }
                     } else if count == V::LANES {

@@ -1,5 +1,6 @@
 //! Chooses how to compute a product, from its shape and strides alone.
 
+use super::block::Block;
 use super::element::Kernels;
 use super::{Product, dots, span};
 
@@ -8,7 +9,7 @@ use super::{Product, dots, span};
 pub(super) struct Tuning {
     /// How many terms a tile adds up before it goes back to memory.
     pub depth: usize,
-    /// The bytes in a packed block of `b`, which stays in L2.
+    /// The most bytes in a packed block of `b`, which should stay in L2.
     pub block_bytes: usize,
     /// The bytes that can be counted on to stay in L1.
     pub near_bytes: usize,
@@ -16,22 +17,33 @@ pub(super) struct Tuning {
     pub stream_rows: usize,
     /// How many rows of an unpacked `b` are read side by side.
     pub stream_depth: usize,
+    /// Up to this many multiplications, a product may skip planning.
+    pub shortcut_terms: usize,
     /// The least work worth handing to another thread, in cycles.
     pub task_cycles: f32,
 }
 
 impl Tuning {
+    /// Timed on two cores of an AMD EPYC (Zen 3, AVX2). Shapes are `m` × `k` × `n`.
     pub(super) const MEASURED: Self = Self {
+        // 1024³ in `f32` and `f64` was level from 256 to 512.
         depth: 256,
-        block_bytes: 256 << 10,
+        // Level from 256 KiB up on 1024³, and 8% quicker than that on 3000³ in `f32`.
+        block_bytes: 512 << 10,
+        // Half of L1. Leaving a `b` of twice this size unpacked saved 7% on 64³ in `f64`.
         near_bytes: 16 << 10,
+        // Streaming was twice as quick as packing on 6 × 2048 × 2048, and level at 12 rows.
         stream_rows: 12,
+        // On 4 × 2048 × 2048, 16 was up to 35% slower: so many rows overflow a set of L1.
         stream_depth: 8,
+        // Planning takes about 150 ns, a tenth of the time of 32³ in `f64`.
+        shortcut_terms: 32 << 10,
+        // Sharing starts at twice this, near 64³ in `f64`, which takes as long as waking a helper.
         task_cycles: 15_000.0,
     };
 }
 
-/// Which kernel does the arithmetic.
+/// Which way vectors lie: along the rows of `out`, or along the terms of each sum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
     Tiles,
@@ -44,6 +56,8 @@ pub(super) struct Plan<T: 'static> {
     pub product: Product<T>,
     pub kernels: &'static Kernels<T>,
     pub method: Method,
+    /// The routine that takes each block.
+    pub kernel: unsafe fn(&Block<T>),
     /// A rough time for one product of the batch, on one core.
     pub cycles: f32,
     /// How many terms a kernel adds up at a time.
@@ -56,10 +70,15 @@ pub(super) struct Plan<T: 'static> {
     pub slices: usize,
     pub pack_a: bool,
     pub pack_b: bool,
+    /// Whether each task works in scratch memory, and copies its results to `out` at the end.
+    pub stage_out: bool,
 }
 
-/// Cycles to move one element between layouts, as `pack` takes on a transposed block in L2.
+/// Cycles to move one element between layouts: a load and a shuffle.
 const GATHER_CYCLES: f32 = 0.8;
+
+/// How fast operands arrive from L2. It decides when a matrix-vector product is worth sharing.
+const BYTES_PER_CYCLE: f32 = 32.0;
 
 /// Beyond this many columns, tiles waste too few lanes for dot products to win.
 const MAX_DOT_COLS: usize = 16;
@@ -69,13 +88,6 @@ const MAX_SLICES: usize = 64;
 const MAX_PARTIAL_ELEMENTS: usize = 128 << 10;
 
 impl<T: Copy> Product<T> {
-    /// Whether tiles can run on the operands as they lie, and planning would take longer than that.
-    #[inline]
-    pub(super) fn is_tiny(&self) -> bool {
-        self.m.max(self.n).max(self.k) <= 16
-            && (self.n == 1 || self.b.col_stride == 1 && self.out.col_stride == 1)
-    }
-
     /// The same work, with a batch that shares `b` stacked into one tall product where `a` and `out`
     /// allow it, and with axes of length 1 called contiguous.
     pub(super) fn simplified(mut self) -> Self {
@@ -110,19 +122,25 @@ impl<T: Copy> Product<T> {
 
     /// A rough time by `method`, good enough to rank the choices and to size tasks.
     fn cycles(&self, method: Method, kernels: &Kernels<T>, tuning: &Tuning) -> f32 {
-        let [m, n, k] = [self.m, self.n, self.k].map(|len| len as f32);
-        let vectors =
-            |len: usize| ((len + kernels.lanes - 1) >> kernels.lanes.trailing_zeros()) as f32;
+        let [m, n, k] = [self.m, self.n, self.k].map(|len| len as isize as f32);
+        let vectors = |len: usize| {
+            ((len + kernels.lanes - 1) >> kernels.lanes.trailing_zeros()) as isize as f32
+        };
         let gather =
             |needed: bool, elements: f32| if needed { GATHER_CYCLES * elements } else { 0.0 };
         match method {
             Method::Tiles => {
-                // However few the sums, each step waits four cycles for the one before.
+                // `a` is packed again by each task, which is about half a block wide.
+                let packings = (2.0 * n * (tuning.depth * size_of::<T>()) as f32
+                    / tuning.block_bytes as f32)
+                    .max(1.0);
+                // A lone vector is limited by its loads, and however few the sums, each step waits four
+                // cycles for the one before.
                 let step = (m * vectors(self.n).max(1.3) * kernels.cycles).max(4.0)
                     + 0.5 * vectors(self.n);
                 k * step
                     + 2.0 * m * vectors(self.n)
-                    + gather(self.has_scattered_strips(tuning), m * k)
+                    + gather(self.has_scattered_strips(tuning), m * k * packings)
                     + gather(self.b.col_stride != 1, k * n)
                     + gather(self.out.col_stride != 1, 2.0 * m * n)
             }
@@ -138,10 +156,14 @@ impl<T: Copy> Product<T> {
 }
 
 impl<T: Copy> Plan<T> {
-    pub(super) fn new(product: &Product<T>, kernels: &'static Kernels<T>, tuning: &Tuning) -> Self {
-        let sides = [*product, product.transposed()];
-        let mut best = (f32::INFINITY, product, Method::Tiles);
-        for side in &sides {
+    /// Plans whichever of `sides`, a product and its transpose, is the quicker.
+    pub(super) fn new(
+        sides: &[Product<T>; 2],
+        kernels: &'static Kernels<T>,
+        tuning: &Tuning,
+    ) -> Self {
+        let mut best = (f32::INFINITY, &sides[0], Method::Tiles);
+        for side in sides {
             for method in [Method::Tiles, Method::Dots] {
                 let cycles = side.cycles(method, kernels, tuning);
                 if cycles < best.0 {
@@ -150,42 +172,83 @@ impl<T: Copy> Plan<T> {
             }
         }
         let (cycles, &product, method) = best;
-        let Product { m, n, k, a, b, .. } = product;
-        let near = tuning.near_bytes / size_of::<T>();
+        let Product { m, n, k, .. } = product;
+        let elements = m as f32 * n as f32 + (m + n) as f32 * k as f32;
+        let cycles = cycles + elements * size_of::<T>() as f32 / BYTES_PER_CYCLE;
 
-        // A small result with long sums gives threads nothing to share but `k`. Slicing it also adds
-        // a level to the sums, which keeps long ones accurate.
-        let slices = if k < 2 * tuning.depth {
-            1
-        } else {
-            let by_shape = (k / tuning.depth.max(4 * m.max(n))).min(MAX_PARTIAL_ELEMENTS / (m * n));
-            1 << by_shape.min((cycles / tuning.task_cycles) as usize).clamp(1, MAX_SLICES).ilog2()
+        let mut plan = Self {
+            product,
+            kernels,
+            method,
+            kernel: kernels.tiles,
+            cycles,
+            depth: k,
+            height: m,
+            width: n,
+            slices: 1,
+            pack_a: false,
+            pack_b: false,
+            stage_out: false,
         };
-
-        let (pack_a, pack_b, depth, height, width);
-        if method == Method::Dots {
-            (pack_a, pack_b) = (a.col_stride != 1, b.row_stride != 1);
-            // A group of rows stays in L1 if it is packed, or is to be read for several columns.
-            depth = k.min(if pack_a || n > 1 { near / dots::ROWS } else { near });
-            height = if pack_a { dots::ROWS * (near / dots::ROWS / depth) } else { m };
-            width = n;
-        } else {
-            let is_near = b.row_stride.unsigned_abs().max(n).saturating_mul(k) <= near;
-            pack_b =
-                b.col_stride != 1 || (m > tuning.stream_rows && !is_near && n > kernels.tile_cols);
-            pack_a = n > 2 * kernels.tile_cols && product.has_scattered_strips(tuning);
-            if pack_b || m > tuning.stream_rows {
-                // Equal blocks, so that the last is not a sliver.
-                depth = k.div_ceil(k.div_ceil(tuning.depth));
-                width = tuning.block_bytes / size_of::<T>() / depth.max(tuning.depth / 8);
-            } else {
-                // `b` streams by, a few rows at a time, while `out` stays in L1.
-                depth = (near / n).clamp(tuning.stream_depth, tuning.depth).min(k);
-                width = (near / m).max(near / 4);
-            }
-            height =
-                kernels.tile_rows * (8 * tuning.depth / depth).min(if pack_a { 8 } else { 64 });
+        let streams =
+            method == Method::Tiles && m <= tuning.stream_rows && product.b.col_stride == 1;
+        match method {
+            Method::Dots => plan.block_for_dots(tuning),
+            Method::Tiles if streams => plan.block_for_streaming(tuning),
+            Method::Tiles => plan.block_for_tiles(tuning),
         }
-        Self { product, kernels, method, cycles, depth, height, width, slices, pack_a, pack_b }
+
+        // A small result with long sums gives threads little to share but `k`, and a streamed `b` is
+        // best read in whole rows. Slicing also adds a level to long sums, which keeps them accurate.
+        if k >= 2 * tuning.depth {
+            let shortest = tuning.depth.max(if streams { 64 * m } else { 4 * m.max(n) });
+            let most = (k / shortest)
+                .min(MAX_PARTIAL_ELEMENTS / (m * n))
+                .min((cycles / tuning.task_cycles) as usize);
+            plan.slices = 1 << most.clamp(1, MAX_SLICES).ilog2();
+        }
+        plan
+    }
+
+    fn block_for_dots(&mut self, tuning: &Tuning) {
+        let Product { n, k, a, b, .. } = self.product;
+        let near = tuning.near_bytes / size_of::<T>();
+        self.kernel = self.kernels.dots;
+        (self.pack_a, self.pack_b) = (a.col_stride != 1, b.row_stride != 1);
+        // A group of rows stays in L1 if it is packed, or is to be read for several columns.
+        self.depth = k.min(if self.pack_a || n > 1 { near / dots::ROWS } else { near });
+        if self.pack_a {
+            self.height = dots::ROWS * (near / dots::ROWS / self.depth);
+        }
+    }
+
+    /// `b` streams by, a few rows at a time, while `out` stays in L1.
+    fn block_for_streaming(&mut self, tuning: &Tuning) {
+        let Product { m, n, k, out, .. } = self.product;
+        let near = tuning.near_bytes / size_of::<T>();
+        self.width = (near / m).max(near / 4);
+        if m == 1 && k >= 2 * tuning.stream_depth && n >= 4 * self.kernels.tile_cols {
+            self.kernel = self.kernels.sweep;
+        } else {
+            self.depth = (near / n).clamp(tuning.stream_depth, tuning.depth).min(k);
+        }
+        // Neighbouring tasks would otherwise prefetch each other's part of `out` on every pass,
+        // which made 1 × 2048 × 2048 up to four times slower.
+        self.stage_out = out.col_stride != 1 || k > 4 * tuning.stream_depth;
+    }
+
+    fn block_for_tiles(&mut self, tuning: &Tuning) {
+        let Product { n, k, b, out, .. } = self.product;
+        let Kernels { tile_rows, tile_cols, .. } = *self.kernels;
+        let b_bytes =
+            b.row_stride.unsigned_abs().max(n).saturating_mul(k).saturating_mul(size_of::<T>());
+        self.pack_b = b.col_stride != 1 || (b_bytes > 2 * tuning.near_bytes && n > tile_cols);
+        self.pack_a = n > 2 * tile_cols && self.product.has_scattered_strips(tuning);
+        self.stage_out = out.col_stride != 1;
+        // Equal blocks, so that the last is not a sliver.
+        self.depth = k.div_ceil(k.div_ceil(tuning.depth));
+        self.width = tuning.block_bytes / size_of::<T>() / self.depth.max(tuning.depth / 8);
+        self.height =
+            tile_rows * (8 * tuning.depth / self.depth).min(if self.pack_a { 8 } else { 64 });
     }
 }

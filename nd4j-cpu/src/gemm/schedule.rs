@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
+use super::block::Block;
 use super::element::Kernels;
 use super::pack::Packing;
 use super::plan::{Method, Plan, Tuning};
 use super::scratch::with_scratch;
-use super::tile::Block;
+use super::shortcut::Shortcut;
 use super::vector::Scalar;
 use super::{Matrix, Product, dots};
 use crate::threads::{for_each_task, thread_count};
@@ -24,39 +25,49 @@ pub(super) unsafe fn run<T: Scalar>(
     kernels: &'static Kernels<T>,
     tuning: &Tuning,
 ) {
-    // SAFETY: the caller vouches for the product, and a tiny one has the layout that tiles need.
+    // SAFETY: the caller vouches for the product.
     unsafe {
-        if product.batch == 1 && product.is_tiny() {
-            (kernels.tiles)(&Block::of(product));
-        } else {
-            run_batch(&product.simplified(), kernels, tuning);
+        match Shortcut::find(product, kernels, tuning) {
+            Some(shortcut) if product.batch == 1 => shortcut.run(product, kernels),
+            _ => run_batch(product, kernels, tuning),
         }
     }
 }
 
-/// What a product of a batch costs beyond its arithmetic, as timed on batches of 1 × 1 matrices.
+/// What a product of a batch costs beyond its arithmetic: each of 100,000 3 × 3 × 1 took about 10 ns.
 const ITEM_CYCLES: f32 = 30.0;
 
+#[inline(never)]
 unsafe fn run_batch<T: Scalar>(
     product: &Product<T>,
     kernels: &'static Kernels<T>,
     tuning: &Tuning,
 ) {
-    let plan = Plan::new(product, kernels, tuning);
-    let batch = product.batch;
+    let product = product.simplified();
+    let (sides, batch) = ([product, product.transposed()], product.batch);
+    let shortcut =
+        sides.iter().find_map(|side| Some((Shortcut::find(side, kernels, tuning)?, side)));
+    if let (Some((shortcut, side)), 1) = (shortcut, batch) {
+        // SAFETY: either side is the caller's product.
+        return unsafe { shortcut.run(side, kernels) };
+    }
+    let plan = Plan::new(&sides, kernels, tuning);
     let tasks = task_count((plan.cycles + ITEM_CYCLES) * batch as f32, tuning);
-    let tiny = [product, &plan.product].into_iter().find(|product| product.is_tiny());
+    // Threads share out the batch if it is long enough, and otherwise each product in turn.
     let (runs, tasks_each) =
-        if tiny.is_some() || batch >= tasks { (tasks.min(batch), 1) } else { (1, tasks) };
+        if shortcut.is_some() || batch >= tasks { (tasks.min(batch), 1) } else { (1, tasks) };
     let grid = Grid::new(&plan, tasks_each.div_ceil(plan.slices), tuning);
     share(runs, runs > 1, |run| {
-        for index in share_of(batch, 1, runs, run) {
-            // SAFETY: each product of the batch is valid, and falls to one run.
-            unsafe {
-                match tiny {
-                    Some(product) => (kernels.tiles)(&Block::of(&product.item(index))),
-                    None => run_item(&plan, &plan.product.item(index), &grid, tasks_each > 1),
+        let items = share_of(batch, 1, runs, run);
+        // SAFETY: each product of the batch is valid, and falls to one run.
+        unsafe {
+            match shortcut {
+                Some((shortcut, side)) => {
+                    shortcut.run(&Product { batch: items.len(), ..side.item(items.start) }, kernels)
                 }
+                None => items.for_each(|index| {
+                    run_item(&plan, &plan.product.item(index), &grid, tasks_each > 1)
+                }),
             }
         }
     });
@@ -71,8 +82,9 @@ fn task_count(cycles: f32, tuning: &Tuning) -> usize {
     match thread_count() {
         1 => 1,
         threads if affordable <= threads => affordable,
-        // Several tasks each even out a late or slow thread, but each repeats some packing.
-        threads => threads * (affordable / threads / 8).clamp(1, 8),
+        // Several tasks each even out a late or slow thread, but each repeats some packing. From 128³
+        // to 1024³, half or twice as many timed the same.
+        threads => threads * (affordable / threads / 4).isqrt().clamp(1, 8),
     }
 }
 
@@ -108,7 +120,7 @@ struct Grid {
 
 impl Grid {
     fn new<T>(plan: &Plan<T>, tasks: usize, tuning: &Tuning) -> Self {
-        let Product { m, n, out, .. } = &plan.product;
+        let Product { m, n, .. } = &plan.product;
         let Kernels { tile_rows, tile_cols, .. } = *plan.kernels;
         if plan.method == Method::Dots {
             return Self { rows: tasks.min(m.div_ceil(dots::ROWS)), cols: 1, row_unit: dots::ROWS };
@@ -117,16 +129,22 @@ impl Grid {
         if tasks == 1 && *n <= plan.width && m * n <= block {
             return Self { rows: 1, cols: 1, row_unit: tile_rows };
         }
-        // Cutting rows repeats the packing of `b`, and cutting columns the reading of `a`. So
-        // columns are cut first, down to half a block, and last where rows have run out.
+        // Cutting rows repeats the packing of `b`, and cutting columns the reading of `a`, which costs
+        // about a quarter as much unless it is packed too. The best shape balances the two. With few
+        // terms neither matters beside the writing of `out`, which goes fastest in whole rows.
         let panels = n.div_ceil(tile_cols);
         let fewest_cols = panels.div_ceil((plan.width / tile_cols).max(1));
-        let cols = tasks.min(2 * n / plan.width).max(fewest_cols);
-        let rows = tasks.div_ceil(cols).min(m.div_ceil(2 * tuning.stream_rows));
+        let weight = if plan.pack_a { 1 } else { 4 };
+        let balanced = if plan.pack_b && plan.depth > tuning.depth / 8 {
+            (tasks * weight * n / m).isqrt()
+        } else {
+            1
+        };
+        let cols = (1 << balanced.clamp(1, tasks).ilog2()).max(fewest_cols);
+        let rows = tasks.div_ceil(cols).min(m.div_ceil(4 * tile_rows));
         let cols = cols.max(tasks.div_ceil(rows)).min(panels);
-        // A strided `out` is staged in scratch memory, a rectangle at a time.
-        let fewest_rows =
-            if out.col_stride == 1 { 1 } else { (m * n.div_ceil(cols)).div_ceil(block) };
+        // This bounds the scratch memory of a staged rectangle.
+        let fewest_rows = if plan.stage_out { (m * n.div_ceil(cols)).div_ceil(block) } else { 1 };
         Self { rows: rows.max(fewest_rows).min(m.div_ceil(tile_rows)), cols, row_unit: tile_rows }
     }
 }
@@ -171,8 +189,8 @@ unsafe fn run_item<T: Scalar>(plan: &Plan<T>, item: &Product<T>, grid: &Grid, th
 unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
     let kernels = plan.kernels;
     let dots = plan.method == Method::Dots;
-    let kernel = if dots { kernels.dots } else { kernels.tiles };
-    let staged = !dots && cell.out.col_stride != 1;
+
+    let staged = plan.stage_out;
 
     // Vector sizes are powers of two. The extra vector keeps rows out of each other's cache sets.
     let pitch = (plan.depth + 2 * kernels.lanes - 1) & !(kernels.lanes - 1);
@@ -190,8 +208,7 @@ unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
     with_scratch(b_len + a_len + out_len, |packed_b: *mut T| unsafe {
         let (packed_a, stage) = (packed_b.add(b_len), packed_b.add(b_len + a_len));
         let pack = |from, rows, cols, to: *mut T, row_stride, panel_stride| {
-            (kernels.pack)(&Packing { from, rows, cols, to, row_stride, panel_stride });
-            Matrix::row_major(to.cast_const(), row_stride)
+            Packing { from, rows, cols, to, row_stride, panel_stride }.run(kernels)
         };
         let target = Product {
             out: if staged { Matrix::row_major(stage, cell.n) } else { cell.out },
@@ -211,7 +228,7 @@ unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
                     block.a = pack(block.a, block.m, block.k, packed_a, pitch, kernels.tile_cols);
                 }
                 let panel_stride = plan.pack_b.then_some(panel_stride);
-                kernel(&Block { b, panel_stride, accumulate: terms.start > 0, ..block });
+                (plan.kernel)(&Block { b, panel_stride, accumulate: terms.start > 0, ..block });
             }
         }
         if staged {
@@ -224,13 +241,20 @@ unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
 unsafe fn scatter<T: Copy>(results: *const T, product: &Product<T>) {
     let Product { mut m, mut n, mut out, .. } = *product;
     let mut from = Matrix::row_major(results, n);
-    if out.row_stride.unsigned_abs() < out.col_stride.unsigned_abs() && m >= n.min(8) {
+    if out.col_stride != 1
+        && out.row_stride.unsigned_abs() < out.col_stride.unsigned_abs()
+        && m >= n.min(8)
+    {
         (m, n, from, out) = (n, m, from.transposed(), out.transposed());
     }
     for row in 0..m {
-        for col in 0..n {
-            // SAFETY: the caller vouches for `m` × `n` elements on both sides.
-            unsafe { out.at(row, col).write(*from.at(row, col)) };
+        // SAFETY: the caller vouches for `m` × `n` elements on both sides, which are apart.
+        unsafe {
+            if from.col_stride == 1 && out.col_stride == 1 {
+                out.at(row, 0).copy_from_nonoverlapping(from.at(row, 0), n);
+            } else {
+                (0..n).for_each(|col| out.at(row, col).write(*from.at(row, col)));
+            }
         }
     }
 }

@@ -3,14 +3,14 @@
 use std::cell::RefCell;
 use std::mem::MaybeUninit;
 
-#[repr(align(64))]
-struct CacheLine(#[expect(dead_code, reason = "reached through pointers")] [u8; 64]);
+#[repr(C, align(64))]
+struct CacheLine([u8; 64]);
 
 /// Requests up to this many lines are met from the stack, so small products never allocate.
-const STACK_LINES: usize = 48;
+const STACK_LINES: usize = 64;
 
 thread_local! {
-    /// Empty vectors, kept for their capacity. Uses nest, so each level meets the same one again.
+    /// Empty vectors, kept for their capacity. There are several because uses nest.
     static SPARE: RefCell<Vec<Vec<CacheLine>>> = const { RefCell::new(Vec::new()) };
 }
 

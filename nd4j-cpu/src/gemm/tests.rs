@@ -3,7 +3,9 @@ use std::fmt::Debug;
 use fastrand::Rng;
 use num_complex::Complex;
 
+use super::element::Kernels;
 use super::plan::Tuning;
+use super::vector::{Baseline, Interleaved, Lanes, Vector};
 use super::{GemmElement, Matrix, Product, multiply, schedule};
 use crate::VectorLevel;
 
@@ -14,6 +16,7 @@ const CRAMPED: Tuning = Tuning {
     near_bytes: 256,
     stream_rows: 3,
     stream_depth: 2,
+    shortcut_terms: 60,
     task_cycles: 20.0,
 };
 
@@ -21,14 +24,18 @@ trait Sample: GemmElement + PartialEq + Debug {
     /// Fills what must be neither read nor written. In floats it is so large that it spoils any sum.
     const GUARD: Self;
 
+    /// A portable vector shaped like AVX-512's, so that its tiles are tested on any machine.
+    type Wide: Vector<Element = Self>;
+
     /// A value whose sums of products are exact in any order.
     fn sample(rng: &mut Rng) -> Self;
 }
 
 macro_rules! samples {
-    ($($name:ident: $element:ty, $guard:expr, $sample:expr;)*) => {$(
+    ($($name:ident: $element:ty, $wide:ty, $guard:expr, $sample:expr;)*) => {$(
         impl Sample for $element {
             const GUARD: Self = $guard;
+            type Wide = $wide;
 
             fn sample(rng: &mut Rng) -> Self {
                 $sample(rng)
@@ -42,6 +49,8 @@ macro_rules! samples {
     )*};
 }
 
+type Wide<T, const N: usize> = Lanes<T, N, Baseline, 6, 4>;
+
 fn small<T: From<i8>>(rng: &mut Rng) -> T {
     rng.i8(-9..=9).into()
 }
@@ -51,14 +60,16 @@ fn complex<T: From<i8>>(rng: &mut Rng) -> Complex<T> {
 }
 
 samples! {
-    f32_matches_a_naive_product: f32, f32::INFINITY, small;
-    f64_matches_a_naive_product: f64, f64::INFINITY, small;
-    c32_matches_a_naive_product: Complex<f32>, Complex::new(f32::INFINITY, f32::INFINITY), complex;
-    c64_matches_a_naive_product: Complex<f64>, Complex::new(f64::INFINITY, f64::INFINITY), complex;
-    u8_matches_a_naive_product: u8, 0xA5, |rng: &mut Rng| rng.u8(..);
-    u16_matches_a_naive_product: u16, 0xA5A5, |rng: &mut Rng| rng.u16(..);
-    u32_matches_a_naive_product: u32, 0xA5A5, |rng: &mut Rng| rng.u32(..);
-    u64_matches_a_naive_product: u64, 0xA5A5, |rng: &mut Rng| rng.u64(..);
+    f32_matches_a_naive_product: f32, Wide<f32, 16>, f32::INFINITY, small;
+    f64_matches_a_naive_product: f64, Wide<f64, 8>, f64::INFINITY, small;
+    c32_matches_a_naive_product: Complex<f32>, Interleaved<Wide<f32, 16>>,
+        Complex::new(f32::INFINITY, f32::INFINITY), complex;
+    c64_matches_a_naive_product: Complex<f64>, Interleaved<Wide<f64, 8>>,
+        Complex::new(f64::INFINITY, f64::INFINITY), complex;
+    u8_matches_a_naive_product: u8, Wide<u8, 8>, 0xA5, |rng: &mut Rng| rng.u8(..);
+    u16_matches_a_naive_product: u16, Wide<u16, 8>, 0xA5A5, |rng: &mut Rng| rng.u16(..);
+    u32_matches_a_naive_product: u32, Wide<u32, 8>, 0xA5A5, |rng: &mut Rng| rng.u32(..);
+    u64_matches_a_naive_product: u64, Wide<u64, 8>, 0xA5A5, |rng: &mut Rng| rng.u64(..);
 }
 
 /// A batch of matrices among guard elements.
@@ -143,12 +154,12 @@ fn compute<T: Sample>(
     a: &Operand<T>,
     b: &Operand<T>,
     out: &Operand<T>,
-    level: VectorLevel,
+    kernels: &'static Kernels<T>,
     tuning: &Tuning,
 ) -> Vec<T> {
     let mut out = out.clone();
     // SAFETY: each operand's memory spans its layout, and `out` is separate and has no broadcast axis.
-    unsafe { schedule::run(&product(a, b, &mut out), T::kernels(level), tuning) };
+    unsafe { schedule::run(&product(a, b, &mut out), kernels, tuning) };
     out.data
 }
 
@@ -160,9 +171,11 @@ fn check<T: Sample>(rng: &mut Rng, [batch, m, k, n]: [usize; 4], tuning: &Tuning
         let term = |p| a.data[a.position(item, row, p)].times(b.data[b.position(item, p, col)]);
         (0..k).map(term).fold(T::ZERO, T::plus)
     });
-    for level in VectorLevel::available() {
+    let levels =
+        VectorLevel::available().into_iter().map(|level| (level.to_string(), T::kernels(level)));
+    for (level, kernels) in levels.chain([("wide".into(), const { &Kernels::of::<T::Wide>() })]) {
         let strides = [a.strides, b.strides, out.strides];
-        let right = compute(&a, &b, &out, level, tuning) == expected.data;
+        let right = compute(&a, &b, &out, kernels, tuning) == expected.data;
         assert!(right, "{batch} of {m} × {k} × {n} at {level}, with strides {strides:?}");
     }
 }
@@ -208,6 +221,7 @@ fn full_sized_blocks_meet_at_their_edges() {
     let (width, near) = (block_bytes / 8 / depth, near_bytes / 8);
     for shape in [
         [1, stream_rows + 1, depth, width + 1],
+        [1, 50, 70, 70],
         [1, 50, depth + 1, 25],
         [1, 5, near + 1, 1],
         [1, 1, 20, near + 1],
@@ -226,9 +240,9 @@ fn bits_do_not_depend_on_the_thread_count() {
         let a = Operand::strided(rng, [batch, m, k], true).filled(|_, _, _| rng.f32() - 0.5);
         let b = Operand::strided(rng, [batch, k, n], true).filled(|_, _, _| rng.f32() - 0.5);
         let out = Operand::strided(rng, [batch, m, n], false);
-        let [one, two, seven] = pools
-            .each_ref()
-            .map(|pool| pool.install(|| compute(&a, &b, &out, VectorLevel::best(), &CRAMPED)));
+        let [one, two, seven] = pools.each_ref().map(|pool| {
+            pool.install(|| compute(&a, &b, &out, f32::kernels(VectorLevel::best()), &CRAMPED))
+        });
         assert!(one == two && one == seven, "{batch} of {m} × {k} × {n}");
     }
 }
@@ -240,9 +254,13 @@ fn long_sums_stay_accurate() {
     for (m, n) in [(1, 1), (1, 3)] {
         let a = Operand { data: vec![0.1_f32; m * k], ..Operand::row_major([1, m, k]) };
         let b = Operand { data: vec![1.0; k * n], ..Operand::row_major([1, k, n]) };
-        for sum in
-            compute(&a, &b, &Operand::row_major([1, m, n]), VectorLevel::best(), &Tuning::MEASURED)
-        {
+        for sum in compute(
+            &a,
+            &b,
+            &Operand::row_major([1, m, n]),
+            f32::kernels(VectorLevel::best()),
+            &Tuning::MEASURED,
+        ) {
             assert!((sum / (0.1 * k as f32) - 1.0).abs() < 5e-6, "{sum}");
         }
     }
@@ -256,7 +274,13 @@ fn nan_and_infinity_reach_only_their_own_row() {
                 if col == k - 1 { [f64::NAN, 1.0, f64::INFINITY][row] } else { 1.0 }
             });
             let b = Operand::row_major([1, k, n]).filled(|_, _, _| 1.0);
-            let out = compute(&a, &b, &Operand::row_major([1, 3, n]), level, &Tuning::MEASURED);
+            let out = compute(
+                &a,
+                &b,
+                &Operand::row_major([1, 3, n]),
+                f64::kernels(level),
+                &Tuning::MEASURED,
+            );
             assert!(out[..n].iter().all(|sum| sum.is_nan()));
             assert_eq!(out[n..], [vec![k as f64; n], vec![f64::INFINITY; n]].concat());
         }

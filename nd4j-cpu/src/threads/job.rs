@@ -10,7 +10,7 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 use std::{hint, mem};
 
-/// How long a thread polls before it sleeps. Waking one took its waker 5 to 10 µs and the sleeper
+/// How long a thread polls before it sleeps. Waking one took its waker 7 to 27 µs and the sleeper
 /// 50 µs or more on a virtual EPYC, so this wastes at most a few times what it may save.
 const PATIENCE: Duration = Duration::from_micros(200);
 

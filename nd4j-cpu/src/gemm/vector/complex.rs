@@ -1,10 +1,10 @@
 //! Complex vectors, built on real ones.
 //!
-//! `z · w` is `z · re w + iz · im w`: two real multiply-adds, once `z` has been turned by a quarter.
-
-use std::ops::Neg;
+//! `z · w` is `z · re w + i · (z · im w)`. The two real products are summed apart, so the turn by
+//! `i` is made only once, at the end.
 
 use num_complex::Complex;
+use num_traits::{Float, One};
 
 use super::{Scalar, Vector};
 
@@ -13,37 +13,17 @@ use super::{Scalar, Vector};
 #[repr(transparent)]
 pub(in crate::gemm) struct Interleaved<V>(V);
 
-impl<V: Vector<Element: Neg<Output = V::Element>>> Interleaved<V> {
-    /// `self * (re + i·im) + sum`, where `re` and `im` hold each part twice over.
-    #[inline(always)]
-    unsafe fn mul_parts_add(self, re: V, im: V, sum: Self) -> Self {
-        // SAFETY: the caller vouches for the instructions.
-        unsafe {
-            let parts = self.0.to_array();
-            let turned =
-                V::from_fn(|lane| if lane % 2 == 0 { -parts[lane + 1] } else { parts[lane - 1] });
-            Self(turned.mul_add(im, self.0.mul_add(re, sum.0)))
-        }
-    }
-}
-
 impl<V> Vector for Interleaved<V>
 where
-    V: Vector<Element: Neg<Output = V::Element>>,
+    V: Vector<Element: Float, Sum = V>,
     Complex<V::Element>: Scalar,
 {
     type Element = Complex<V::Element>;
     type Target = V::Target;
-    // The turned vectors take the registers of one row.
-    const TILE_ROWS: usize = V::TILE_ROWS - 1;
+    type Sum = [V; 2];
+    const TILE_ROWS: usize = V::TILE_ROWS / 2;
     const TILE_VECTORS: usize = V::TILE_VECTORS;
     const CYCLES: f32 = 2.0 * V::CYCLES;
-
-    #[inline(always)]
-    unsafe fn splat(value: Self::Element) -> Self {
-        // SAFETY: the caller vouches for the instructions.
-        unsafe { Self::from_fn(|_| value) }
-    }
 
     #[inline(always)]
     unsafe fn add(self, other: Self) -> Self {
@@ -52,22 +32,43 @@ where
     }
 
     #[inline(always)]
-    unsafe fn mul_add(self, other: Self, sum: Self) -> Self {
+    unsafe fn mul_add(self, other: Self, [by_re, by_im]: [V; 2]) -> [V; 2] {
         // SAFETY: the caller vouches for the instructions.
         unsafe {
             let parts = other.0.to_array();
-            self.mul_parts_add(
-                V::from_fn(|lane| parts[lane & !1]),
-                V::from_fn(|lane| parts[lane | 1]),
-                sum,
-            )
+            let (re, im) =
+                (V::from_fn(|lane| parts[lane & !1]), V::from_fn(|lane| parts[lane | 1]));
+            [self.0.mul_add(re, by_re), self.0.mul_add(im, by_im)]
         }
     }
 
     #[inline(always)]
-    unsafe fn scale_add(self, factor: Self::Element, sum: Self) -> Self {
+    unsafe fn scale_add<const N: usize>(
+        row: [Self; N],
+        factor: *const Self::Element,
+        mut sums: [[V; 2]; N],
+    ) -> [[V; 2]; N] {
+        // Finishing with one part before the other saves the register that a full tile lacks.
+        #[expect(clippy::needless_range_loop, reason = "`part` also picks the factor")]
+        for part in 0..2 {
+            for j in 0..N {
+                // SAFETY: the caller vouches for the instructions and for the factor's two parts.
+                [sums[j][part]] = unsafe {
+                    V::scale_add([row[j].0], factor.cast::<V::Element>().add(part), [sums[j][part]])
+                };
+            }
+        }
+        sums
+    }
+
+    #[inline(always)]
+    unsafe fn total([by_re, by_im]: [V; 2]) -> Self {
         // SAFETY: the caller vouches for the instructions.
-        unsafe { self.mul_parts_add(V::splat(factor.re), V::splat(factor.im), sum) }
+        unsafe {
+            let (parts, one) = (by_im.to_array(), V::Element::one());
+            let signs = V::from_fn(|lane| if lane % 2 == 0 { -one } else { one });
+            Self(V::from_fn(|lane| parts[lane ^ 1]).mul_add(signs, by_re))
+        }
     }
 
     #[inline(always)]

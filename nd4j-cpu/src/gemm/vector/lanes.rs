@@ -4,21 +4,44 @@ use std::marker::PhantomData;
 
 use super::{Scalar, Target, Vector};
 
-/// `N` numbers, for kernels compiled for `I`. `N` is a power of two.
+/// `N` numbers, for kernels compiled for `I` with tiles of `ROWS` × `VECTORS`.
+/// `N` is a power of two.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(in crate::gemm) struct Lanes<T, const N: usize, I>([T; N], PhantomData<I>);
+pub(in crate::gemm) struct Lanes<
+    T,
+    const N: usize,
+    I,
+    const ROWS: usize = 4,
+    const VECTORS: usize = 2,
+>([T; N], PhantomData<I>);
 
-impl<T: Scalar, const N: usize, I: Target> Vector for Lanes<T, N, I> {
+impl<T: Scalar, const N: usize, I: Target, const ROWS: usize, const VECTORS: usize> Vector
+    for Lanes<T, N, I, ROWS, VECTORS>
+{
     type Element = T;
     type Target = I;
-    const TILE_ROWS: usize = 4;
-    const TILE_VECTORS: usize = 2;
+    type Sum = Self;
+    const TILE_ROWS: usize = ROWS;
+    const TILE_VECTORS: usize = VECTORS;
     const CYCLES: f32 = 1.0;
 
     #[inline(always)]
-    unsafe fn splat(value: T) -> Self {
-        Self([value; N], PhantomData)
+    unsafe fn scale_add<const W: usize>(
+        row: [Self; W],
+        factor: *const T,
+        mut sums: [Self; W],
+    ) -> [Self; W] {
+        for j in 0..W {
+            // SAFETY: the caller vouches for the factor.
+            sums[j] = unsafe { row[j].mul_add(Self([*factor; N], PhantomData), sums[j]) };
+        }
+        sums
+    }
+
+    #[inline(always)]
+    unsafe fn total(sum: Self) -> Self {
+        sum
     }
 
     #[inline(always)]

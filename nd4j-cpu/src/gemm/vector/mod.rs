@@ -27,7 +27,7 @@ pub(super) type F32x4 = Lanes<f32, 4, Baseline>;
 pub(super) type F64x2 = Lanes<f64, 2, Baseline>;
 
 /// No vector has more lanes than this.
-const MAX_LANES: usize = 16;
+pub(super) const MAX_LANES: usize = 16;
 
 /// A number, with arithmetic that never panics.
 pub(crate) trait Scalar: Copy + Send + Sync + 'static {
@@ -106,6 +106,8 @@ target! {
 pub(super) trait Vector: Copy {
     type Element: Scalar;
     type Target: Target;
+    /// A running sum of products. All bits zero means an empty one.
+    type Sum: Copy;
     const LANES: usize = size_of::<Self>() / size_of::<Self::Element>();
     /// A tile's height, at most 6. With its width, it is chosen to fill the registers.
     const TILE_ROWS: usize;
@@ -114,18 +116,25 @@ pub(super) trait Vector: Copy {
     /// Roughly how many cycles a multiply-add takes, when many are in flight.
     const CYCLES: f32;
 
-    unsafe fn splat(value: Self::Element) -> Self;
-
     unsafe fn add(self, other: Self) -> Self;
 
     /// `self * other + sum`.
-    unsafe fn mul_add(self, other: Self, sum: Self) -> Self;
+    unsafe fn mul_add(self, other: Self, sum: Self::Sum) -> Self::Sum;
 
-    /// `self * factor + sum`.
+    /// `row * factor + sums`. Reading `factor` here lets its parts be fetched one at a time.
+    unsafe fn scale_add<const N: usize>(
+        row: [Self; N],
+        factor: *const Self::Element,
+        sums: [Self::Sum; N],
+    ) -> [Self::Sum; N];
+
+    /// The value of a running sum.
+    unsafe fn total(sum: Self::Sum) -> Self;
+
     #[inline(always)]
-    unsafe fn scale_add(self, factor: Self::Element, sum: Self) -> Self {
-        // SAFETY: the caller vouches for the instructions.
-        unsafe { self.mul_add(Self::splat(factor), sum) }
+    unsafe fn empty_sum() -> Self::Sum {
+        // SAFETY: a sum is plain numbers.
+        unsafe { mem::zeroed() }
     }
 
     #[inline(always)]
@@ -198,7 +207,7 @@ pub(super) trait Vector: Copy {
 
     /// Adds up the lanes pairwise.
     #[inline(always)]
-    unsafe fn sum(self) -> Self::Element {
+    unsafe fn add_lanes(self) -> Self::Element {
         // SAFETY: the caller vouches for the instructions.
         unsafe {
             let mut sums = self;
@@ -239,9 +248,9 @@ pub(super) fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
-/// Declares a vector of floats from its intrinsics. Any further methods replace the defaults.
+/// Declares a vector from its intrinsics. Any further methods replace the defaults.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-macro_rules! float_vector {
+macro_rules! register_vector {
     (
         $name:ident($register:ty): $element:ty, $target:ty, tile $rows:literal x $vectors:literal,
         $splat:ident, $add:ident, |$x:ident, $y:ident, $sum:ident| $mul_add:expr
@@ -255,14 +264,23 @@ macro_rules! float_vector {
         impl Vector for $name {
             type Element = $element;
             type Target = $target;
+            type Sum = Self;
             const TILE_ROWS: usize = $rows;
             const TILE_VECTORS: usize = $vectors;
             const CYCLES: f32 = 0.5;
 
             #[inline(always)]
-            unsafe fn splat(value: $element) -> Self {
-                // SAFETY: the caller vouches for the instructions.
-                Self(unsafe { $splat(value) })
+            unsafe fn scale_add<const N: usize>(row: [Self; N], factor: *const $element, mut sums: [Self; N]) -> [Self; N] {
+                for j in 0..N {
+                    // SAFETY: the caller vouches for the instructions and the factor.
+                    sums[j] = unsafe { row[j].mul_add(Self($splat(*factor.cast())), sums[j]) };
+                }
+                sums
+            }
+
+            #[inline(always)]
+            unsafe fn total(sum: Self) -> Self {
+                sum
             }
 
             #[inline(always)]
@@ -298,4 +316,4 @@ macro_rules! float_vector {
     };
 }
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-use float_vector;
+use register_vector;

@@ -2,13 +2,13 @@
 
 use std::arch::aarch64::*;
 
-use super::{Baseline, Vector, float_vector};
+use super::{Baseline, Vector, register_vector};
 
-float_vector! {
+register_vector! {
     F32x4(float32x4_t): f32, Baseline, tile 6 x 4,
     vdupq_n_f32, vaddq_f32, |x, y, sum| vfmaq_f32(sum, x, y)
 }
-float_vector! {
+register_vector! {
     F64x2(float64x2_t): f64, Baseline, tile 6 x 4,
     vdupq_n_f64, vaddq_f64, |x, y, sum| vfmaq_f64(sum, x, y)
 }

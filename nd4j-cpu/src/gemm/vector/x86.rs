@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Baseline, Kernel, Target, Vector, float_vector, target};
+use super::{Baseline, Kernel, Target, Vector, register_vector, target};
 
 target! {
     /// Sixteen registers of 32 bytes.
@@ -13,38 +13,49 @@ target! {
     Avx512, "avx2,fma,avx512f,avx512bw,avx512dq,avx512vl"
 }
 
-float_vector! {
+register_vector! {
     F32x4(__m128): f32, Baseline, tile 4 x 2,
     _mm_set1_ps, _mm_add_ps, |x, y, sum| _mm_add_ps(_mm_mul_ps(x, y), sum)
 }
-float_vector! {
+register_vector! {
     F64x2(__m128d): f64, Baseline, tile 4 x 2,
     _mm_set1_pd, _mm_add_pd, |x, y, sum| _mm_add_pd(_mm_mul_pd(x, y), sum)
 }
 
 // AVX2's masked stores are microcoded on AMD cores, so these keep the piecewise default.
-float_vector! {
+register_vector! {
     F32x8(__m256): f32, Avx2, tile 6 x 2,
     _mm256_set1_ps, _mm256_add_ps, |x, y, sum| _mm256_fmadd_ps(x, y, sum),
     load |from, count| _mm256_maskload_ps(from, first_words(count))
 }
-float_vector! {
+register_vector! {
     F64x4(__m256d): f64, Avx2, tile 6 x 2,
     _mm256_set1_pd, _mm256_add_pd, |x, y, sum| _mm256_fmadd_pd(x, y, sum),
     load |from, count| _mm256_maskload_pd(from, first_words(2 * count))
 }
 
-float_vector! {
+register_vector! {
     F32x16(__m512): f32, Avx512, tile 6 x 4,
     _mm512_set1_ps, _mm512_add_ps, |x, y, sum| _mm512_fmadd_ps(x, y, sum),
     load |from, count| _mm512_maskz_loadu_ps(first_bits(count), from),
     store |value, to, count| _mm512_mask_storeu_ps(to, first_bits(count), value)
 }
-float_vector! {
+register_vector! {
     F64x8(__m512d): f64, Avx512, tile 6 x 4,
     _mm512_set1_pd, _mm512_add_pd, |x, y, sum| _mm512_fmadd_pd(x, y, sum),
     load |from, count| _mm512_maskz_loadu_pd(first_bits(count) as u8, from),
     store |value, to, count| _mm512_mask_storeu_pd(to, first_bits(count) as u8, value)
+}
+
+// The compiler does not vectorise these two reliably by itself.
+register_vector! {
+    U16x16(__m256i): u16, Avx2, tile 4 x 2,
+    _mm256_set1_epi16, _mm256_add_epi16, |x, y, sum| _mm256_add_epi16(_mm256_mullo_epi16(x, y), sum)
+}
+register_vector! {
+    U32x8(__m256i): u32, Avx2, tile 4 x 2,
+    _mm256_set1_epi32, _mm256_add_epi32, |x, y, sum| _mm256_add_epi32(_mm256_mullo_epi32(x, y), sum),
+    load |from, count| _mm256_maskload_epi32(from.cast(), first_words(count))
 }
 
 /// A mask of the first `count <= 8` 32-bit words.
