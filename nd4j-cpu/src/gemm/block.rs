@@ -5,18 +5,13 @@ use std::{array, hint};
 
 use super::tile::Tile;
 use super::vector::{Kernel, Target, Vector, prefetch};
-use super::{Matrix, Product, span};
+use super::{Product, span};
 
-/// A product, or part of one, in the form that kernels take. Its elements must be valid as for
+/// One product, or part of one, as kernels take it. Its elements must be valid as for
 /// [`multiply`](super::multiply), and `out` initialised if it is to be added to.
 #[derive(Clone, Copy)]
 pub(super) struct Block<T> {
-    pub m: usize,
-    pub n: usize,
-    pub k: usize,
-    pub a: Matrix<*const T>,
-    pub b: Matrix<*const T>,
-    pub out: Matrix<*mut T>,
+    pub product: Product<T>,
     /// If `b` was packed, the distance between its panels, each padded to whole vectors.
     pub panel_stride: Option<usize>,
     /// Whether to add to `out` rather than replace it.
@@ -26,8 +21,7 @@ pub(super) struct Block<T> {
 impl<T: Copy> Block<T> {
     #[inline(always)]
     pub(super) fn of(product: &Product<T>) -> Self {
-        let Product { m, n, k, a, b, out, .. } = *product;
-        Self { m, n, k, a, b, out, panel_stride: None, accumulate: false }
+        Self { product: *product, panel_stride: None, accumulate: false }
     }
 }
 
@@ -38,9 +32,10 @@ impl<T: Copy> Block<T> {
 pub(super) unsafe fn cover<V: Vector>(block: &Block<V::Element>) {
     let full = V::TILE_ROWS;
     // One or two rows hold too few sums to hide the adder's latency, so they borrow from a full tile.
-    let spare = block.m % full;
-    let mut left = if matches!(spare, 1 | 2) && block.m > full { spare + full } else { spare };
-    let mut row = block.m - left;
+    let spare = block.product.m % full;
+    let mut left =
+        if matches!(spare, 1 | 2) && block.product.m > full { spare + full } else { spare };
+    let mut row = block.product.m - left;
     // SAFETY: the bands below partition the block's rows.
     unsafe {
         if row > 0 {
@@ -58,7 +53,7 @@ pub(super) unsafe fn cover<V: Vector>(block: &Block<V::Element>) {
 #[inline(always)]
 unsafe fn band<V: Vector>(block: &Block<V::Element>, row: usize, strips: usize, height: usize) {
     let width = V::TILE_VECTORS * V::LANES;
-    let (panels, ragged) = (block.n / width, block.n % width);
+    let (panels, ragged) = (block.product.n / width, block.product.n % width);
     let panel_stride = block.panel_stride.unwrap_or(width);
     let mut grid = Grid {
         block,
@@ -66,7 +61,7 @@ unsafe fn band<V: Vector>(block: &Block<V::Element>, row: usize, strips: usize, 
         strips,
         col: 0,
         panels,
-        b: block.b.ptr,
+        b: block.product.b.ptr,
         panel_stride,
         last_lanes: V::LANES,
     };
@@ -137,18 +132,19 @@ impl<V: Vector, const ROWS: usize, const WIDTH: usize> Kernel for Tiles<V, ROWS,
             let block = &*grid.block;
             let offsets = |stride| -> [isize; ROWS] { array::from_fn(|i| span(i, stride)) };
             // Seeing through these, the compiler would find each row by a chain of additions.
-            let a_rows = hint::black_box(offsets(block.a.row_stride));
-            let out_rows = offsets(block.out.row_stride);
+            let a_rows = hint::black_box(offsets(block.product.a.row_stride));
+            let out_rows = offsets(block.product.out.row_stride);
             let is_packed = block.panel_stride.is_some();
             let readable = if WIDTH == 1 && is_packed { V::LANES } else { grid.last_lanes };
-            let is_regular = is_packed && block.a.col_stride == 1 && grid.last_lanes == V::LANES;
+            let is_regular =
+                is_packed && block.product.a.col_stride == 1 && grid.last_lanes == V::LANES;
 
             for row in (0..grid.strips).map(|strip| grid.row + strip * ROWS) {
                 for panel in 0..grid.panels {
-                    let out = block.out.at(row, 0).add(grid.col + panel * WIDTH * V::LANES);
+                    let out = block.product.out.at(row, 0).add(grid.col + panel * WIDTH * V::LANES);
                     let (mut a, mut b) =
-                        (block.a.at(row, 0), grid.b.add(panel * grid.panel_stride));
-                    let (mut tile, mut left) = (Tile::<V, ROWS, WIDTH>::new(), block.k);
+                        (block.product.a.at(row, 0), grid.b.add(panel * grid.panel_stride));
+                    let (mut tile, mut left) = (Tile::<V, ROWS, WIDTH>::new(), block.product.k);
                     // Nearly all of a large product is whole tiles on known strides. This loop is
                     // unrolled for them, and fetches `out` and a row of the next strip as it goes,
                     // which saved a tenth on 1024³ in `f64`.
@@ -156,8 +152,11 @@ impl<V: Vector, const ROWS: usize, const WIDTH: usize> Kernel for Tiles<V, ROWS,
                         for offset in out_rows {
                             prefetch(out.offset(offset).add(WIDTH * V::LANES - 1));
                         }
-                        let next =
-                            if panel < ROWS { span(ROWS + panel, block.a.row_stride) } else { 0 };
+                        let next = if panel < ROWS {
+                            span(ROWS + panel, block.product.a.row_stride)
+                        } else {
+                            0
+                        };
                         while left >= 4 {
                             prefetch(a.wrapping_offset(next));
                             for _ in 0..4 {
@@ -170,8 +169,8 @@ impl<V: Vector, const ROWS: usize, const WIDTH: usize> Kernel for Tiles<V, ROWS,
                     for _ in 0..left {
                         tile.step(a, &a_rows, b, readable);
                         (a, b) = (
-                            a.wrapping_offset(block.a.col_stride),
-                            b.wrapping_offset(block.b.row_stride),
+                            a.wrapping_offset(block.product.a.col_stride),
+                            b.wrapping_offset(block.product.b.row_stride),
                         );
                     }
                     tile.write(out, &out_rows, grid.last_lanes, block.accumulate);

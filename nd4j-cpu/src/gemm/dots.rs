@@ -3,6 +3,7 @@
 
 use std::marker::PhantomData;
 
+use super::Product;
 use super::block::Block;
 use super::vector::{Kernel, Scalar, Vector};
 
@@ -18,7 +19,7 @@ impl<V: Vector> Kernel for Dots<V> {
 
     #[inline(always)]
     unsafe fn run(block: &Self::Args) {
-        let grouped = block.m - block.m % ROWS;
+        let grouped = block.product.m - block.product.m % ROWS;
         // SAFETY: the two loops partition the block's rows.
         unsafe {
             for group in 0..grouped / ROWS {
@@ -29,7 +30,7 @@ impl<V: Vector> Kernel for Dots<V> {
                     rows::<V, ROWS, 2>(block, group * ROWS);
                 }
             }
-            for row in grouped..block.m {
+            for row in grouped..block.product.m {
                 rows::<V, 1, 4>(block, row);
             }
         }
@@ -44,7 +45,7 @@ unsafe fn rows<V: Vector, const R: usize, const SUMS: usize>(
     block: &Block<V::Element>,
     first: usize,
 ) {
-    let Block { n, k, a, b, out, accumulate, .. } = *block;
+    let Block { product: Product { n, k, a, b, out, .. }, accumulate, .. } = *block;
     let stretch = SUMS * V::LANES;
     // SAFETY: every load ends at or before term `k`, in rows and columns of the block.
     unsafe {

@@ -223,12 +223,13 @@ unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
                 b = pack(b, terms.len(), cell.n, packed_b, kernels.tile_cols, panel_stride);
             }
             for rows in chunks(cell.m, plan.height) {
-                let mut block = Block::of(&target.part(rows, 0..cell.n, terms.clone()));
+                let mut product = Product { b, ..target.part(rows, 0..cell.n, terms.clone()) };
                 if plan.pack_a {
-                    block.a = pack(block.a, block.m, block.k, packed_a, pitch, kernels.tile_cols);
+                    product.a =
+                        pack(product.a, product.m, product.k, packed_a, pitch, kernels.tile_cols);
                 }
                 let panel_stride = plan.pack_b.then_some(panel_stride);
-                (plan.kernel)(&Block { b, panel_stride, accumulate: terms.start > 0, ..block });
+                (plan.kernel)(&Block { product, panel_stride, accumulate: terms.start > 0 });
             }
         }
         if staged {

@@ -35,7 +35,7 @@ impl Shortcut {
         let has_terms = product.a.col_stride == 1 && product.b.row_stride == 1;
         if longest <= TINY && has_rows && m * n > 1 {
             Some(Self::Tiny)
-        } else if longest > 4 * tuning.depth || m * n * k > tuning.shortcut_terms {
+        } else if longest > 16 * tuning.depth || m * n * k > tuning.shortcut_terms {
             None
         } else if has_terms && (m == 1 || n == 1) && (k >= kernels.lanes || longest <= TINY) {
             Some(Self::Dots)

@@ -4,6 +4,7 @@
 use std::array;
 use std::marker::PhantomData;
 
+use super::Product;
 use super::block::Block;
 use super::vector::{Kernel, Vector};
 
@@ -18,13 +19,13 @@ impl<V: Vector> Kernel for Sweep<V> {
 
     #[inline(always)]
     unsafe fn run(block: &Self::Args) {
-        let grouped = block.k - block.k % TERMS;
+        let grouped = block.product.k - block.product.k % TERMS;
         // SAFETY: the two loops partition the block's terms.
         unsafe {
             for group in 0..grouped / TERMS {
                 add_terms::<V, TERMS>(block, group * TERMS);
             }
-            for term in grouped..block.k {
+            for term in grouped..block.product.k {
                 add_terms::<V, 1>(block, term);
             }
         }
@@ -34,7 +35,7 @@ impl<V: Vector> Kernel for Sweep<V> {
 /// Adds `N` terms, from `first` on, to every element of `out`.
 #[inline(always)]
 unsafe fn add_terms<V: Vector, const N: usize>(block: &Block<V::Element>, first: usize) {
-    let Block { n, a, b, out, .. } = *block;
+    let Product { n, a, b, out, .. } = block.product;
     let accumulate = block.accumulate || first > 0;
     let rows: [_; N] = array::from_fn(|term| b.at(first + term, 0));
     let whole = n - n % V::LANES;
