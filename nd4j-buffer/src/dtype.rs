@@ -1,6 +1,7 @@
 //! Element types as run-time values.
 
 use std::fmt;
+use std::str::FromStr;
 
 use crate::{Error, Result};
 
@@ -93,6 +94,7 @@ macro_rules! with_element {
 
 impl DataType {
     /// The bytes that one element takes.
+    #[doc(alias = "getElementSize")]
     #[inline]
     pub const fn size(self) -> usize {
         with_element!(self, T => size_of::<T>())
@@ -154,6 +156,16 @@ impl DataType {
             Some(bytes) if bytes <= isize::MAX as usize => Ok(bytes),
             _ => Err(Error::SizeOverflow { len, dtype: self }),
         }
+    }
+}
+
+impl FromStr for DataType {
+    type Err = Error;
+
+    /// The inverse of [`name`](Self::name).
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::ALL.iter().find(|dtype| dtype.name() == name);
+        found.copied().ok_or_else(|| Error::UnknownType { name: name.into() })
     }
 }
 

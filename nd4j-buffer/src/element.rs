@@ -86,8 +86,14 @@ pub trait Element:
     /// assert_eq!(300.7_f64.cast::<u8>(), 255);
     /// assert!((-0.5_f32).cast::<bool>());
     /// ```
+    #[doc(alias("fromFloat", "toFloat"))]
     #[inline(always)]
     fn cast<U: Element>(self) -> U {
+        // A round trip through `Scalar` would change the bits of a signalling NaN.
+        if const { Self::DTYPE as u8 == U::DTYPE as u8 } {
+            // SAFETY: the trait is sealed and each type has its own `DTYPE`, so `U` is `Self`.
+            return unsafe { std::mem::transmute_copy(&self) };
+        }
         U::from_scalar(self.to_scalar())
     }
 }

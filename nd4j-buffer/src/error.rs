@@ -24,6 +24,36 @@ pub enum Error {
     #[error("{op}: {count} from offset {offset} is out of bounds for length {len}")]
     OutOfBounds { op: &'static str, offset: usize, count: usize, len: usize },
 
+    /// `count` elements, `stride` apart from `offset`, do not lie within `len`.
+    #[error(
+        "{op}: {count} from offset {offset} at stride {stride} is out of bounds for length {len}"
+    )]
+    StrideOutOfBounds { op: &'static str, offset: usize, stride: usize, count: usize, len: usize },
+
+    /// There is no element `index` among `len`.
+    #[error("{op}: index {index} is out of bounds for length {len}")]
+    IndexOutOfBounds { op: &'static str, index: usize, len: usize },
+
+    /// A stride was 0.
+    #[error("{op}: the stride is 0")]
+    ZeroStride { op: &'static str },
+
+    /// There were `found` of `what` where `expected` were needed.
+    #[error("{op}: expected {expected} {what}, found {found}")]
+    LengthMismatch { op: &'static str, what: &'static str, expected: usize, found: usize },
+
+    /// `bytes` is no multiple of the size of `dtype`.
+    #[error("{op}: {bytes} bytes are not a whole number of {dtype} elements")]
+    PartialElement { op: &'static str, bytes: usize, dtype: DataType },
+
+    /// The `byte` at `index` was to be a `bool`, but is neither 0 nor 1.
+    #[error("{op}: byte {byte} at index {index} is not a bool")]
+    InvalidBool { op: &'static str, index: usize, byte: u8 },
+
+    /// No [`DataType`] is called `name`.
+    #[error("parse: no element type is called {name:?}")]
+    UnknownType { name: String },
+
     /// Elements of type `expected` were asked of a buffer that holds `found`.
     #[error("{op}: the buffer holds {found}, not {expected}")]
     TypeMismatch { op: &'static str, expected: DataType, found: DataType },
@@ -32,7 +62,35 @@ pub enum Error {
     #[error("{op}: the buffer is constant")]
     Constant { op: &'static str },
 
-    /// Memory at `address` is not a multiple of `align`.
+    /// The buffer writes through to a file or a foreign owner, but has been cloned.
+    #[error("{op}: the mapped or foreign memory is shared, and a copy would not write through")]
+    Shared { op: &'static str },
+
+    /// The buffer writes through to a file or a foreign owner, which fixes its length.
+    #[error("reallocate: mapped or foreign memory of {len} elements cannot become {requested}")]
+    NotResizable { len: usize, requested: usize },
+
+    /// The memory is not a file mapped for writing.
+    #[error("sync_to_file: the memory is not a file mapped for writing")]
+    NotMapped,
+
+    /// `bytes` from `offset` do not lie within a file of `file_len` bytes.
+    #[error("map: {bytes} bytes from offset {offset} pass the end of a file of {file_len}")]
+    FileTooShort { offset: u64, bytes: usize, file_len: u64 },
+
+    /// Reading, writing or mapping failed.
+    #[error("{op}: {source}")]
+    Io { op: &'static str, source: std::io::Error },
+
+    /// The workspace `id`, which may not spill, has only `free` bytes left.
+    #[error("allocate: workspace {id:?} has {free} bytes free, needs {bytes}, and may not spill")]
+    WorkspaceFull { id: Box<str>, bytes: usize, free: usize },
+
+    /// No scope of the workspace `id` is open.
+    #[error("leverage_to: workspace {id:?} is not open")]
+    WorkspaceClosed { id: Box<str> },
+
+    /// Memory at `address` (or that offset in a file) is not a multiple of `align`.
     #[error("{op}: {address:#x} is not aligned to {align} bytes")]
     Misaligned { op: &'static str, address: u64, align: usize },
 
@@ -69,6 +127,60 @@ pub(crate) fn check_range(
         Some(end) if end <= len => Ok(offset..end),
         _ => Err(Error::OutOfBounds { op, offset, count, len }),
     }
+}
+
+/// The range from the first to the last of `count` elements `stride` apart, if it lies within `len`.
+pub(crate) fn check_strided(
+    op: &'static str,
+    offset: usize,
+    stride: usize,
+    count: usize,
+    len: usize,
+) -> Result<Range<usize>> {
+    if stride == 0 {
+        return Err(Error::ZeroStride { op });
+    }
+    let span = count.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(1));
+    check_range(op, offset, span, len).map_err(|_| Error::StrideOutOfBounds {
+        op,
+        offset,
+        stride,
+        count,
+        len,
+    })
+}
+
+pub(crate) fn check_index(op: &'static str, index: usize, len: usize) -> Result<()> {
+    if index < len { Ok(()) } else { Err(Error::IndexOutOfBounds { op, index, len }) }
+}
+
+pub(crate) fn check_count(
+    op: &'static str,
+    what: &'static str,
+    expected: usize,
+    found: usize,
+) -> Result<()> {
+    if expected == found {
+        Ok(())
+    } else {
+        Err(Error::LengthMismatch { op, what, expected, found })
+    }
+}
+
+pub(crate) fn check_type(op: &'static str, expected: DataType, found: DataType) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::TypeMismatch { op, expected, found }) }
+}
+
+/// Checks that `bytes` are values of `dtype`. Only `bool` has bit patterns that are not.
+pub(crate) fn check_values(op: &'static str, dtype: DataType, bytes: &[u8]) -> Result<()> {
+    // Folding has no early exit, so it vectorises; the search runs only on bad input.
+    if dtype == DataType::Bool
+        && bytes.iter().fold(0, |all, byte| all | byte) > 1
+        && let Some(index) = bytes.iter().position(|&byte| byte > 1)
+    {
+        return Err(Error::InvalidBool { op, index, byte: bytes[index] });
+    }
+    Ok(())
 }
 
 pub(crate) fn check_aligned(op: &'static str, address: u64, align: usize) -> Result<()> {

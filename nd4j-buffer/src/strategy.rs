@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use crate::error::{check_aligned, check_range};
-use crate::{Block, Buffer, DataType, Error, Result};
+use crate::{Block, Buffer, BufferStorage, DataType, Error, Result};
 
 /// Allocates a device's memory, and copies bytes to and from it.
 ///
@@ -64,12 +64,13 @@ impl HostMemory {
     /// # Errors
     /// If the buffer is constant, if it is not aligned for every element type (8 bytes are
     /// enough), or if the memory for a copy cannot be had.
+    #[track_caller]
     pub fn from_buffer(buffer: Buffer<u8>) -> Result<Self> {
         const OP: &str = "HostMemory::from_buffer";
-        if buffer.0.constant {
+        if buffer.is_constant() {
             return Err(Error::Constant { op: OP });
         }
-        let usable = buffer.0.block.is_exclusive() && !buffer.is_empty();
+        let usable = buffer.block().is_exclusive() && !buffer.is_empty();
         let block =
             if usable { buffer } else { Buffer::from_slice(buffer.as_slice())? }.into_block();
         check_aligned(OP, block.as_ptr().addr() as u64, DataType::Complex64.align())?;

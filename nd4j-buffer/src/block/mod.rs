@@ -1,16 +1,22 @@
 //! Untyped, reference-counted host memory.
 
 mod header;
+mod origin;
 
 use std::fmt;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 
 use self::header::{HANDLE, READ_ONLY};
 pub(crate) use self::header::{Header, Home};
-use crate::pool::{self, Chunk, Fill, cache};
-use crate::{Element, Result, with_element};
+pub use self::origin::Source;
+use crate::external::External;
+use crate::instrumentation::{self, Record};
+use crate::pool::{self, Chunk, Fill, UNLISTED, cache};
+use crate::workspace::{self, Cycle};
+use crate::{Access, DataType, Element, Error, Result, with_element};
 
 /// A shared handle to untyped host memory, one pointer wide.
 ///
@@ -46,25 +52,45 @@ impl Block {
     /// otherwise from the [pool].
     ///
     /// # Errors
-    /// If the memory cannot be had.
+    /// If the memory cannot be had, or the workspace is full and may not spill.
     #[inline]
+    #[track_caller]
     pub fn uninit(bytes: usize) -> Result<Block> {
-        match cache::take_tiny(bytes) {
-            Some(chunk) => Ok(Self::from_chunk(chunk, bytes)),
-            None => Ok(Self::allocate(bytes, Fill::Uninit)?),
+        if !(workspace::any_current() | instrumentation::is_on())
+            && let Some(chunk) = cache::take_tiny(bytes)
+        {
+            return Ok(Self::from_chunk(chunk, bytes));
         }
+        // Returning the call's own result would force the fast path's through memory too.
+        #[allow(clippy::needless_question_mark)]
+        Ok(Self::allocate(bytes, Fill::Uninit, None)?)
     }
 
     /// Allocates `bytes` of zeros, where [`uninit`](Self::uninit) would.
     ///
     /// # Errors
-    /// If the memory cannot be had.
+    /// As for [`uninit`](Self::uninit).
+    #[track_caller]
     pub fn zeroed(bytes: usize) -> Result<Block> {
-        Self::allocate(bytes, Fill::Zero)
+        Self::allocate(bytes, Fill::Zero, None)
+    }
+
+    /// Allocates room for `len` elements.
+    #[track_caller]
+    pub(crate) fn for_elements(dtype: DataType, len: usize, fill: Fill) -> Result<Block> {
+        Self::allocate(dtype.byte_len(len)?, fill, Some(dtype))
     }
 
     #[cold]
-    fn allocate(bytes: usize, fill: Fill) -> Result<Block> {
+    #[track_caller]
+    fn allocate(bytes: usize, fill: Fill, dtype: Option<DataType>) -> Result<Block> {
+        let block =
+            workspace::allocate(bytes, fill).unwrap_or_else(|| Self::pooled(bytes, fill))?;
+        Ok(block.announce(dtype))
+    }
+
+    /// A block straight from the pool, unknown to workspaces and instrumentation.
+    pub(crate) fn pooled(bytes: usize, fill: Fill) -> Result<Block> {
         Ok(Self::from_chunk(pool::take(bytes, fill)?, bytes))
     }
 
@@ -74,11 +100,81 @@ impl Block {
         Block(chunk.into_raw())
     }
 
+    #[track_caller]
     pub(crate) fn from_vec<T: Element>(vec: Vec<T>) -> Block {
         let mut vec = ManuallyDrop::new(vec);
         let home = Home::Vec { dtype: T::DTYPE, capacity: vec.capacity() };
         let bytes = size_of_val(vec.as_slice());
-        Block(Box::leak(Box::new(Header::new(vec.as_mut_ptr().cast(), bytes, home))).into())
+        Self::boxed(Header::new(vec.as_mut_ptr().cast(), bytes, home), T::DTYPE)
+    }
+
+    /// A block of `bytes` at `data`, which `owner` keeps alive.
+    #[track_caller]
+    pub(crate) fn external(
+        data: NonNull<u8>,
+        bytes: usize,
+        dtype: DataType,
+        owner: External,
+    ) -> Block {
+        let read_only = owner.access == Access::ReadOnly;
+        let block =
+            Self::boxed(Header::new(data.as_ptr(), bytes, Home::External(owner.into())), dtype);
+        if read_only {
+            block.freeze();
+        }
+        block
+    }
+
+    #[track_caller]
+    fn boxed(header: Header, dtype: DataType) -> Block {
+        Block(Box::leak(Box::new(header)).into()).announce(Some(dtype))
+    }
+
+    /// Makes a block of `cycle` at `place`, or in a pooled block of its own if there is no place.
+    ///
+    /// # Safety
+    /// `place` is aligned for a header, and starts room for one and `bytes` in the cycle's arena that
+    /// nothing else uses.
+    pub(crate) unsafe fn attached(
+        cycle: &Arc<Cycle>,
+        place: Option<NonNull<u8>>,
+        bytes: usize,
+        fill: Fill,
+    ) -> Result<Block> {
+        // SAFETY: the caller's place, like the pooled payload, is ours and has room for both parts.
+        unsafe {
+            let header = match place {
+                Some(place) => place.cast::<Header>(),
+                None => {
+                    let host = pool::take(bytes.saturating_add(size_of::<Header>()), fill);
+                    host.map_err(|_| Error::out_of_memory(bytes))?.into_raw().add(1)
+                }
+            };
+            let data = header.add(1).cast::<u8>();
+            if fill == Fill::Zero && place.is_some() {
+                data.write_bytes(0, bytes);
+            }
+            let home = Home::Workspace { cycle: Arc::clone(cycle), spilled: place.is_none() };
+            header.write(Header::new(data.as_ptr(), bytes, home));
+            Ok(Block(header))
+        }
+    }
+
+    /// Tells the instrumentation, if it is on, of a block that has just been made.
+    #[track_caller]
+    fn announce(mut self, dtype: Option<DataType>) -> Block {
+        if instrumentation::is_on()
+            && let Some(record) = Record::open(&self, dtype)
+        {
+            if let Some(cycle) = self.cycle() {
+                cycle.watch(&record);
+            }
+            // SAFETY: a new block has no other handle.
+            let header = unsafe { self.0.as_mut() };
+            header.record = Some(record);
+            header.list = UNLISTED;
+        }
+        self
     }
 
     /// Hands back the vector that was adopted, if it is one of `T` and this is its only handle.
@@ -153,12 +249,23 @@ impl Block {
         }
         // SAFETY: that was the last handle, so the header is ours alone.
         let last = unsafe { &mut *header.as_ptr() };
+        let _logs_destruction = last.record.take();
         match last.home {
             Home::Pool { .. } => {
                 *last.state.get_mut() = HANDLE;
                 // SAFETY: the header is a pool's, has no handle, and is as it was when taken.
                 pool::give(unsafe { Chunk::from_raw(header) });
             }
+            Home::Workspace { spilled, .. } => {
+                // SAFETY: the header is moved out once, before dropping it lets the arena be reused.
+                drop(unsafe { header.read() });
+                if spilled {
+                    // SAFETY: `attached` put this header right after that of a chunk.
+                    pool::give(unsafe { Chunk::from_raw(header.sub(1)) });
+                }
+            }
+            // SAFETY: the header of external memory is boxed.
+            Home::External(_) => drop(unsafe { Box::from_raw(header.as_ptr()) }),
             Home::Vec { dtype, capacity } => {
                 // SAFETY: a vector's header is boxed.
                 let data = unsafe { Box::from_raw(header.as_ptr()) }.data;
