@@ -2,7 +2,7 @@
 
 /// When a workspace sizes its arena from what its cycles needed.
 ///
-/// A cycle that allocates nothing, or ends in a panic, teaches nothing.
+/// A cycle that allocates nothing, or ends in a panic, is not counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LearningPolicy {

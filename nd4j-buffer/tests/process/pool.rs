@@ -1,0 +1,106 @@
+use std::cell::RefCell;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+
+use nd4j_buffer::prelude::*;
+use nd4j_buffer::{Block, Error, pool};
+
+use crate::{ASKED, BUDGET, HELD, alone};
+
+const MIB: usize = 1 << 20;
+
+fn blocks(count: usize, bytes: usize) -> Vec<Block> {
+    (0..count).map(|_| Block::uninit(bytes).unwrap()).collect()
+}
+
+/// The bytes that `f` asks the system for.
+fn asked(f: impl FnOnce()) -> usize {
+    let before = ASKED.get();
+    f();
+    ASKED.get() - before
+}
+
+#[test]
+fn a_repeated_loop_allocates_nothing_after_its_first_pass() {
+    alone(|| {
+        for bytes in [0, 64, 1000, 8000, 100_000, 80_000_000] {
+            let pass = || drop([(); 4].map(|()| Block::uninit(bytes).unwrap()));
+            assert!(asked(pass) > 4 * bytes);
+            assert_eq!(asked(|| (0..5).for_each(|_| pass())), 0, "{bytes} bytes");
+        }
+        let overflowing_the_thread = || drop([(); 100].map(|()| Block::zeroed(64).unwrap()));
+        overflowing_the_thread();
+        assert_eq!(asked(overflowing_the_thread), 0);
+    });
+}
+
+#[test]
+fn a_workspace_allocates_no_payload_once_it_has_its_arena() {
+    alone(|| {
+        pool::set_limit(0);
+        let workspace = MemoryWorkspace::new("w");
+        let cycle = || workspace.scope(|| drop([(); 4].map(|()| Block::zeroed(100_000).unwrap())));
+        assert!(asked(cycle) > 400_000 && asked(cycle) > 400_000);
+        assert!(asked(cycle) < 200);
+    });
+}
+
+#[test]
+fn the_pool_keeps_to_its_limit_by_dropping_stale_sizes() {
+    alone(|| {
+        pool::set_limit(MIB);
+        drop(blocks(20, 100_000));
+        assert!((MIB - 120_000..=MIB).contains(&pool::idle_bytes()));
+        drop(blocks(3, 300_000));
+        assert!(pool::idle_bytes() <= MIB);
+        assert!(asked(|| drop(blocks(3, 300_000))) < 1000);
+
+        let idle = pool::idle_bytes();
+        drop(blocks(1, 2 * MIB));
+        assert_eq!(pool::idle_bytes(), idle, "a block too large to keep evicts nothing");
+        pool::set_limit(400_000);
+        assert!((300_000..=400_000).contains(&pool::idle_bytes()));
+        assert_eq!(pool::limit(), 400_000);
+    });
+}
+
+#[test]
+fn the_pool_gives_way_before_memory_runs_out() {
+    alone(|| {
+        BUDGET.set(HELD.load(Relaxed) + 20 * MIB);
+        drop(blocks(16, MIB));
+        assert!(Block::uninit(10 * MIB).is_ok());
+
+        let mut buffer = Buffer::from_vec(vec![1_u8, 2]);
+        let result = buffer.reallocate(30 * MIB);
+        assert!(matches!(result, Err(Error::OutOfMemory { bytes }) if bytes == 30 * MIB));
+        assert_eq!((buffer.as_slice(), pool::idle_bytes()), (&[1, 2][..], 0));
+        assert!(DoubleBuffer::zeros(isize::MAX as usize / 16).is_err());
+        assert!(UInt8Buffer::zeros(3 * MIB).unwrap().to_vec_as::<f64>().is_err());
+    });
+}
+
+#[test]
+fn blocks_freed_elsewhere_are_neither_lost_nor_hoarded() {
+    thread_local! {
+        static FREED_AT_EXIT: RefCell<Vec<Block>> = const { RefCell::new(Vec::new()) };
+    }
+    const COUNT: usize = 4000;
+    const ALL: usize = COUNT * (1024 + Block::ALIGN);
+    alone(|| {
+        let held = HELD.load(Relaxed);
+        let mut made_here = blocks(COUNT, 1024);
+        let consume = move || {
+            // This is set first, so it is destroyed after the thread's free lists are.
+            FREED_AT_EXIT.set(made_here.split_off(COUNT - 10));
+            drop(made_here);
+            assert!(pool::idle_bytes() > ALL - 50_000, "the thread keeps only a few");
+        };
+        thread::spawn(consume).join().unwrap();
+        assert_eq!(pool::idle_bytes(), ALL);
+        assert_eq!(asked(|| drop(blocks(COUNT, 1024))), COUNT * size_of::<Block>());
+        pool::trim();
+        // The test harness holds a little too.
+        assert!(HELD.load(Relaxed) < held + 30_000);
+    });
+}
