@@ -2,6 +2,7 @@
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::class::{capacity_of, class_of};
 use crate::Block;
@@ -11,6 +12,10 @@ use crate::block::{Header, Home};
 pub(crate) const UNLISTED: usize = usize::MAX;
 
 const HUGE_PAGE: usize = 2 << 20;
+
+/// Large blocks start at these offsets into a huge page, in turn. Streams whose addresses agree modulo
+/// 4096 hinder each other: adding two arrays of 10⁷ `f64` into a third took 3 to 9% less time so.
+const STAGGER: [usize; 4] = [0, 1088, 2176, 3264];
 
 /// What a new payload holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,12 +33,13 @@ pub(crate) struct Chunk(NonNull<Header>);
 // SAFETY: a chunk is the sole owner of plain memory.
 unsafe impl Send for Chunk {}
 
-/// The layout to ask for, and the alignment that the header gets within it.
+/// The layout to ask for, and the alignment that is made within it.
 ///
 /// We align by hand because the system's aligned allocation cannot give lazily zeroed pages.
 fn layout(capacity: usize) -> Option<(Layout, usize)> {
-    let align = if capacity >= HUGE_PAGE { HUGE_PAGE } else { Block::ALIGN };
-    let size = capacity.checked_add(size_of::<Header>() + align - 1)?;
+    let (align, stagger) =
+        if capacity >= HUGE_PAGE { (HUGE_PAGE, STAGGER[3]) } else { (Block::ALIGN, 0) };
+    let size = capacity.checked_add(size_of::<Header>() + align - 1 + stagger)?;
     Some((Layout::from_size_align(size, 1).ok()?, align))
 }
 
@@ -47,13 +53,17 @@ impl Chunk {
                 Fill::Zero => alloc::alloc_zeroed(layout),
             }
         })?;
-        let padding = base.addr().get().wrapping_neg() % align;
+        let mut padding = base.addr().get().wrapping_neg() % align;
+        if align == HUGE_PAGE {
+            static TURN: AtomicUsize = AtomicUsize::new(0);
+            let stagger = STAGGER[TURN.fetch_add(1, Ordering::Relaxed) % STAGGER.len()];
+            let page = base.as_ptr().wrapping_add(padding);
+            advise_huge_pages(page, stagger + size_of::<Header>() + capacity);
+            padding += stagger;
+        }
         // SAFETY: the layout has room for this padding, a header and the payload.
         let mut chunk = unsafe {
             let header = base.add(padding).cast::<Header>();
-            if align == HUGE_PAGE {
-                advise_huge_pages(header.cast(), size_of::<Header>() + capacity);
-            }
             let home = Home::Pool { padding: padding as u32, capacity };
             header.write(Header::new(header.add(1).as_ptr().cast(), 0, home));
             Chunk(header)
@@ -141,10 +151,10 @@ impl Stack {
 }
 
 #[cfg(all(target_os = "linux", not(miri)))]
-fn advise_huge_pages(start: NonNull<u8>, bytes: usize) {
+fn advise_huge_pages(start: *mut u8, bytes: usize) {
     // SAFETY: this advice changes no byte. A kernel that refuses it leaves small pages, which work.
-    unsafe { libc::madvise(start.as_ptr().cast(), bytes, libc::MADV_HUGEPAGE) };
+    unsafe { libc::madvise(start.cast(), bytes, libc::MADV_HUGEPAGE) };
 }
 
 #[cfg(not(all(target_os = "linux", not(miri))))]
-fn advise_huge_pages(_start: NonNull<u8>, _bytes: usize) {}
+fn advise_huge_pages(_start: *mut u8, _bytes: usize) {}

@@ -65,6 +65,17 @@ fn the_pool_keeps_to_its_limit_by_dropping_stale_sizes() {
 }
 
 #[test]
+fn large_blocks_start_at_different_places_in_a_page() {
+    alone(|| {
+        let buffers = [(); 4].map(|()| UInt8Buffer::zeros(2 * MIB).unwrap());
+        let mut places = buffers.each_ref().map(|buffer| buffer.as_ptr().addr() % 4096);
+        places.sort_unstable();
+        assert_eq!(places, [64, 1152, 2240, 3328]);
+        assert!(buffers.iter().all(|buffer| buffer[2 * MIB - 1] == 0));
+    });
+}
+
+#[test]
 fn the_pool_gives_way_before_memory_runs_out() {
     alone(|| {
         BUDGET.set(HELD.load(Relaxed) + 20 * MIB);
