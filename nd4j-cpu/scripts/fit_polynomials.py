@@ -105,13 +105,11 @@ def minimax(
     nodes = [(2 * i + 1) * len(xs) // (2 * terms + 2) for i in range(terms + 1)]
     while True:
         rows = [
-            [xs[n] ** k for k in range(terms)] + [(-1) ** i / ws[n]]
-            for i, n in enumerate(nodes)
+            [xs[n] ** k for k in range(terms)] + [(-1) ** i / ws[n]] for i, n in enumerate(nodes)
         ]
         *coefficients, level = mp.lu_solve(rows, [ys[n] for n in nodes])
         errors = [
-            w * (y - mp.polyval(coefficients[::-1], x))
-            for x, y, w in zip(xs, ys, ws, strict=True)
+            w * (y - mp.polyval(coefficients[::-1], x)) for x, y, w in zip(xs, ys, ws, strict=True)
         ]
         sizes = [abs(error) for error in errors]
         if max(sizes) < 1.01 * abs(level):
@@ -150,9 +148,8 @@ def main() -> None:
     for fit in FITS:
         fits = [rounded(fit, precision) for precision in (0, 1)]
         single, double = (mp.nstr(error, 2) for _, error in fits)
-        print(
-            f"    /// {fit.identity}, to {single} in `f32` and {double} in `f64`.\n    {fit.name} {{"
-        )
+        print(f"    /// {fit.identity}, to {single} in `f32` and {double} in `f64`.")
+        print(f"    {fit.name} {{")
         for name, (coefficients, _) in zip(("f32", "f64"), fits, strict=True):
             print(f"        {name}: [")
             literals = [

@@ -1,4 +1,4 @@
-"""Reads the output of the test `f64_hard_points`, and prints each function's worst error against mpmath."""
+"""Prints each function's worst error against mpmath, from the output of `f64_hard_points`."""
 
 import math
 import sys
@@ -17,9 +17,7 @@ ORACLES: dict[str, Callable[..., mp.mpf]] = {
 
 
 def error_in_ulp(function: str, operands: list[float], got: float) -> float:
-    want = (ORACLES.get(function) or getattr(mp, function.lower()))(
-        *map(mp.mpf, operands)
-    )
+    want = (ORACLES.get(function) or getattr(mp, function.lower()))(*map(mp.mpf, operands))
     _, exponent = mp.frexp(want)
     return float(abs(got - want) / mp.ldexp(1, max(exponent - 53, -1074)))
 

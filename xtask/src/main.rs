@@ -1,3 +1,49 @@
-//! The workspace's chores.
+//! The workspace's chores. `cargo xtask --help` lists them.
 
-fn main() {}
+#![forbid(unsafe_code)]
+
+mod bench;
+mod command;
+mod layers;
+mod neon;
+mod openblas;
+mod sanitize;
+mod test_all;
+mod test_output;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The workspace's chores.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Check layers, formatting, lints and docs, and run every test
+    TestAll(test_all::Options),
+    /// Time the workspace beside NumPy, PyTorch, JAX, ndarray and faer
+    #[command(disable_help_flag = true)]
+    Bench(bench::Options),
+    /// Test the crates that hold unsafe code under AddressSanitizer or valgrind
+    Sanitize(sanitize::Options),
+    /// Lint and test the AArch64 vector kernels under emulation
+    #[command(after_help = neon::SETUP)]
+    TestNeon(neon::Options),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::TestAll(options) => test_all::run(&options),
+        Task::Bench(options) => bench::run(&options),
+        Task::Sanitize(options) => sanitize::run(&options),
+        Task::TestNeon(options) => neon::run(&options),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The workspace's packages, as Cargo describes them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use crate::command::{Run, cargo};
+use crate::openblas;
+
+#[derive(Deserialize)]
+pub(crate) struct Workspace {
+    pub(crate) packages: Vec<Package>,
+    pub(crate) target_directory: PathBuf,
+}
+
+#[derive(Default, Deserialize)]
+pub(crate) struct Package {
+    pub(crate) name: String,
+    pub(crate) manifest_path: PathBuf,
+    /// Normal, build and development dependencies alike.
+    pub(crate) dependencies: Vec<Dependency>,
+    pub(crate) features: BTreeMap<String, Vec<String>>,
+    /// The registries allowed; `None` allows any.
+    pub(crate) publish: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Dependency {
+    pub(crate) name: String,
+}
+
+impl Workspace {
+    pub(crate) fn load() -> Result<Self> {
+        let json = cargo(&["metadata", "--no-deps", "--format-version=1"]).read()?;
+        Ok(serde_json::from_str(&json)?)
+    }
+}
+
+impl Package {
+    /// Whether users depend on this package, as opposed to its being a tool of the workspace.
+    pub(crate) fn is_published(&self) -> bool {
+        self.publish.as_ref().is_none_or(|registries| !registries.is_empty())
+    }
+}
+
+/// The argument that turns on every feature of `packages`, OpenBLAS only if `with_openblas`.
+pub(crate) fn features_argument<'a>(
+    packages: impl IntoIterator<Item = &'a Package>,
+    with_openblas: bool,
+) -> String {
+    let mut features = Vec::new();
+    for package in packages {
+        let names = package.features.keys();
+        let wanted = names.filter(|name| with_openblas || *name != openblas::FEATURE);
+        features.extend(wanted.map(|name| format!("{}/{name}", package.name)));
+    }
+    format!("--features={}", features.join(","))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_openblas_is_left_out() {
+        let features = ["openblas", "serde"].map(|name| (name.to_owned(), Vec::new())).into();
+        let package = Package { name: "a".into(), features, ..Package::default() };
+        assert_eq!(features_argument([&package], true), "--features=a/openblas,a/serde");
+        assert_eq!(features_argument([&package], false), "--features=a/serde");
+    }
+}
