@@ -1,0 +1,203 @@
+//! Making arrays. Each constructor is a method of every backend, and a function of [`NdArray`].
+
+use nd4j_buffer::{Buffer, Element};
+
+use super::view::exact_layout;
+use super::{NdArray, transfer};
+use crate::error::{ResultExt, returns};
+use crate::ops::{ViewsMut, evaluate};
+use crate::{Backend, Error, Float, INDArrayMut, Layout, RealNumber, Result, Shape};
+
+/// `-> Result` marks a constructor that can fail from its arguments.
+macro_rules! constructors {
+    ($(
+        $(#[$doc:meta])*
+        fn $name:ident<T: $class:ident>($backend:ident $(, $arg:ident: $type:ty)*) $(-> $result:ident)? $body:block
+    )*) => {
+        /// The constructors of [`NdArray`], as methods of a backend that has no default value:
+        /// `gpu.zeros([2, 3])`. Every backend has them.
+        #[allow(clippy::wrong_self_convention)]
+        pub trait NDArrayFactory: Backend {$(
+            $(#[$doc])*
+            #[inline]
+            #[track_caller]
+            fn $name<T: $class>(&self $(, $arg: $type)*) -> returns!(NdArray<T, Self> $(, $result)?) {
+                let $backend = self;
+                $body
+            }
+        )*}
+
+        impl<B: Backend> NDArrayFactory for B {}
+
+        impl<T: Element, B: Backend + Default> NdArray<T, B> {$(
+            $(#[$doc])*
+            #[inline]
+            #[track_caller]
+            pub fn $name($($arg: $type),*) -> returns!(Self $(, $result)?) where T: $class {
+                B::default().$name($($arg),*)
+            }
+        )*}
+    };
+}
+
+constructors! {
+    /// An array with `value` everywhere.
+    ///
+    /// # Errors
+    /// The shape is too large to allocate.
+    #[doc(alias = "valueArrayOf")]
+    fn full<T: Element>(backend, shape: impl Shape, value: T) -> Result {
+        let layout = Layout::row_major(shape.as_shape());
+        layout.and_then(|layout| evaluate::full(backend, layout, value)).within("full")
+    }
+
+    /// An array of zeros.
+    ///
+    /// # Errors
+    /// The shape is too large to allocate.
+    #[doc(alias("empty", "zeros_like"))]
+    fn zeros<T: Element>(backend, shape: impl Shape) -> Result {
+        backend.full(shape, T::ZERO).within("zeros")
+    }
+
+    /// An array of ones.
+    ///
+    /// # Errors
+    /// The shape is too large to allocate.
+    fn ones<T: Element>(backend, shape: impl Shape) -> Result {
+        backend.full(shape, T::ONE).within("ones")
+    }
+
+    /// An array of rank 0.
+    fn scalar<T: Element>(backend, value: T) {
+        evaluate::full(backend, Layout::SCALAR, value).within("scalar").or_panic()
+    }
+
+    /// The `n` × `n` identity matrix.
+    ///
+    /// # Errors
+    /// It is too large to allocate.
+    #[doc(alias = "identity")]
+    fn eye<T: Element>(backend, n: usize) -> Result {
+        let mut matrix = backend.zeros([n, n]).within("eye")?;
+        matrix.diagonal_mut(0)?.assign(T::ONE)?;
+        Ok(matrix)
+    }
+
+    /// `elements` in row-major order. On the host the `Vec` is adopted, not copied.
+    ///
+    /// # Errors
+    /// The shape holds another number of elements.
+    #[doc(alias = "createFromArray")]
+    fn from_vec<T: Element>(backend, shape: impl Shape, elements: Vec<T>) -> Result {
+        let layout = exact_layout("from_vec", shape.as_shape(), elements.len())?;
+        backend.from_buffer(Buffer::from_vec(elements), layout)
+    }
+
+    /// A copy of `elements`, in row-major order.
+    ///
+    /// # Errors
+    /// The shape holds another number of elements.
+    fn from_slice<T: Element>(backend, shape: impl Shape, elements: &[T]) -> Result {
+        let layout = exact_layout("from_slice", shape.as_shape(), elements.len())?;
+        backend.from_buffer(Buffer::from_slice(elements).within("from_slice")?, layout)
+    }
+
+    /// The elements of `buffer` that `layout` picks. On the host, memory is shared unless the layout
+    /// [may overlap](Layout::may_overlap) itself.
+    ///
+    /// # Errors
+    /// The layout reaches beyond the buffer.
+    #[doc(alias("create", "createComplex"))]
+    fn from_buffer<T: Element>(backend, buffer: Buffer<T>, layout: Layout) -> Result {
+        let owned = transfer::from_buffer(backend, buffer.into(), layout).within("from_buffer")?;
+        Ok(NdArray::new(owned, backend.clone()))
+    }
+
+    /// `start`, `start + step` and so on, up to but not including `end`.
+    ///
+    /// ```
+    /// # use nd4j_api::doctest::*;
+    /// assert_eq!(Array::arange(5, 0, -2)?, array![5, 3, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The step is 0, an argument is not finite, or the result is too large to allocate.
+    fn arange<T: RealNumber>(backend, start: T, end: T, step: T) -> Result {
+        vector(backend, steps(start, end, step)).within("arange")
+    }
+
+    /// `len` evenly spaced values from `start` to `end`, both included.
+    ///
+    /// # Errors
+    /// The result is too large to allocate.
+    fn linspace<T: Float>(backend, start: T, end: T, len: usize) -> Result {
+        let (from, to, gaps) = (start.cast::<f64>(), end.cast::<f64>(), len.saturating_sub(1));
+        // Halving keeps the width from overflowing.
+        let half_step = (to / 2.0 - from / 2.0) / gaps as f64;
+        let values = Buffer::from_fn(len, |i| match i {
+            0 => start,
+            _ if i == gaps => end,
+            _ => (2.0 * (from / 2.0 + half_step * i as f64)).cast(),
+        });
+        vector(backend, values.map_err(Error::from)).within("linspace")
+    }
+}
+
+fn vector<T: Element, B: Backend>(backend: &B, values: Result<Buffer<T>>) -> Result<NdArray<T, B>> {
+    let values = values?;
+    let layout = Layout::row_major(&[values.len()])?;
+    backend.from_buffer(values, layout)
+}
+
+fn steps<T: RealNumber>(start: T, end: T, step: T) -> Result<Buffer<T>> {
+    let [from, to, by] = [start, end, step].map(T::cast::<f64>);
+    if by == 0.0 || ![from, to, by].iter().all(|value| value.is_finite()) {
+        let text =
+            format!("from {start} to {end} by {step}: all must be finite, and the step not 0");
+        return Err(Error::argument("arange", text));
+    }
+    if T::DTYPE.is_float() {
+        let len = ((to - from) / by).ceil() as usize;
+        return Ok(Buffer::from_fn(len, |i| (from + by * i as f64).cast())?);
+    }
+    let wide =
+        |x: T| if x < T::ZERO { i128::from(x.cast::<i64>()) } else { x.cast::<u64>().into() };
+    let distance = ((wide(end) - wide(start)) * wide(step).signum()).max(0).unsigned_abs();
+    let len = usize::try_from(distance.div_ceil(wide(step).unsigned_abs())).unwrap_or(usize::MAX);
+    Ok(Buffer::from_fn(len, |i| start.plus(step.times((i as u64).cast())))?)
+}
+
+/// A vector, which on the host adopts the `Vec`.
+impl<T: Element, B: Backend + Default> From<Vec<T>> for NdArray<T, B> {
+    #[track_caller]
+    fn from(elements: Vec<T>) -> Self {
+        Self::from_vec(elements.len(), elements).or_panic()
+    }
+}
+
+/// A vector.
+impl<T: Element, B: Backend + Default> FromIterator<T> for NdArray<T, B> {
+    fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
+        Vec::from_iter(elements).into()
+    }
+}
+
+macro_rules! nested_arrays {
+    ($($nested:ty: [$($len:ident)*] $(.$flatten:ident)*;)*) => {$(
+        impl<T: Element, B: Backend + Default, $(const $len: usize),*> From<$nested> for NdArray<T, B> {
+            #[track_caller]
+            fn from(nested: $nested) -> Self {
+                Self::from_slice([$($len),*], nested.as_slice()$(.$flatten())*).or_panic()
+            }
+        }
+    )*};
+}
+nested_arrays! {
+    [T; I]: [I];
+    [[T; J]; I]: [I J] .as_flattened;
+    [[[T; K]; J]; I]: [I J K] .as_flattened .as_flattened;
+    [[[[T; L]; K]; J]; I]: [I J K L] .as_flattened .as_flattened .as_flattened;
+    [[[[[T; M]; L]; K]; J]; I]: [I J K L M] .as_flattened .as_flattened .as_flattened .as_flattened;
+}

@@ -1,0 +1,21 @@
+//! The array types, and the traits that they share.
+
+mod any;
+mod compare;
+mod factory;
+mod iter;
+mod nd_array;
+mod owned;
+mod print;
+mod traits;
+pub(crate) mod transfer;
+mod view;
+
+pub use any::AnyArray;
+pub use factory::NDArrayFactory;
+pub use iter::{Iter, IterMut};
+pub use nd_array::NdArray;
+pub(crate) use owned::Owned;
+pub use traits::{INDArray, INDArrayMut};
+pub(crate) use traits::{check_same_device, sealed};
+pub use view::{NdView, NdViewMut};

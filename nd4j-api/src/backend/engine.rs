@@ -1,0 +1,156 @@
+//! A backend with its type erased, so that planning is compiled once, here.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::sync::Arc;
+use std::sync::atomic::{Ordering, fence};
+
+use nd4j_buffer::{Block, DataType, HostMemory};
+
+use super::{Backend, Input, Op, OpKind, Outcome, Output, fallback};
+use crate::{Error, ErrorKind, Layout, Result};
+
+pub(crate) trait Engine: Debug {
+    /// Memory whose contents are unspecified, and on the host uninitialised.
+    fn allocate(&self, dtype: DataType, len: usize) -> Result<Storage>;
+    fn is_host(&self) -> bool;
+    fn attempt(&self, op: &Op<'_>) -> Result<Outcome>;
+    /// Writes `bytes` to device memory, from element `position` of `target`'s type.
+    fn upload(&self, target: &Input<'_>, position: usize, bytes: &[u8]) -> Result<()>;
+    /// The reverse of `upload`.
+    fn download(&self, source: &Input<'_>, position: usize, bytes: &mut [u8]) -> Result<()>;
+}
+
+impl<B: Backend> Engine for B {
+    fn allocate(&self, dtype: DataType, len: usize) -> Result<Storage> {
+        let bytes = dtype.byte_len(len)?;
+        let mut memory = Some(self.alloc(bytes)?);
+        let host = (&mut memory as &mut dyn Any).downcast_mut::<Option<HostMemory>>();
+        let Some(block) = host.and_then(Option::take).map(HostMemory::into_block) else {
+            let memory = memory.expect("only host memory is taken");
+            return Ok(Storage::Device(Arc::new(DeviceMemory(Box::new(memory)))));
+        };
+        let aligned = block.as_ptr().addr().is_multiple_of(dtype.align());
+        if block.len() < bytes || !aligned || !block.is_exclusive() {
+            return Err(faulty(self, "allocated memory that is too short, misaligned or shared"));
+        }
+        Ok(Storage::Host(block))
+    }
+
+    #[inline]
+    fn is_host(&self) -> bool {
+        std::any::TypeId::of::<B::Memory>() == std::any::TypeId::of::<HostMemory>()
+    }
+
+    fn attempt(&self, op: &Op<'_>) -> Result<Outcome> {
+        self.run(op)
+    }
+
+    fn upload(&self, target: &Input<'_>, position: usize, bytes: &[u8]) -> Result<()> {
+        Ok(self.copy_from_host(own_memory::<B>(target), position * target.dtype().size(), bytes)?)
+    }
+
+    fn download(&self, source: &Input<'_>, position: usize, bytes: &mut [u8]) -> Result<()> {
+        Ok(self.copy_to_host(own_memory::<B>(source), position * source.dtype().size(), bytes)?)
+    }
+}
+
+fn own_memory<'a, B: Backend>(operand: &Input<'a>) -> &'a B::Memory {
+    operand.memory().expect("an array's memory is of its backend's type")
+}
+
+fn faulty(engine: &dyn Engine, how: &str) -> Error {
+    Error::new("run", ErrorKind::FaultyBackend(format!("{engine:?} {how}")))
+}
+
+/// Proof that an output was filled.
+#[derive(Debug)]
+pub(crate) struct Written(());
+
+impl Written {
+    /// # Safety
+    /// Every element of the output in question holds a valid value.
+    #[inline]
+    pub(crate) unsafe fn promise() -> Self {
+        Self(())
+    }
+}
+
+/// Runs a plan on the backend, or else on the host. Operands must be as `kind` documents them,
+/// except that an empty output is nothing to do.
+pub(crate) fn execute(
+    engine: &dyn Engine,
+    kind: OpKind<'_>,
+    inputs: &[Input<'_>],
+    output: Output<'_>,
+) -> Result<Written> {
+    if output.layout().is_empty() {
+        return Ok(Written(()));
+    }
+    let op = Op { kind, inputs, output };
+    if engine.attempt(&op)? == Outcome::Unsupported {
+        fallback::run(engine, &op)?;
+    }
+    if op.is_on_host() && !op.output.is_initialised() {
+        return Err(faulty(engine, "answered `Done` without writing the result"));
+    }
+    Ok(Written(()))
+}
+
+/// Some backend's `Memory`.
+pub(crate) struct DeviceMemory(Box<dyn Any + Send + Sync>);
+
+impl DeviceMemory {
+    pub(super) fn as_any(&self) -> &dyn Any {
+        &*self.0
+    }
+}
+
+/// A share in some memory, whose address is stable.
+#[derive(Clone)]
+pub(crate) enum Storage {
+    Host(Block),
+    Device(Arc<DeviceMemory>),
+}
+
+impl Storage {
+    /// Whether this is the only share, and may be written.
+    #[inline]
+    pub(crate) fn is_exclusive(&self) -> bool {
+        match self {
+            Self::Host(block) => block.is_exclusive(),
+            Self::Device(memory) => {
+                let sole = Arc::strong_count(memory) == 1;
+                // Orders our writes after the reads of whoever dropped the last other share.
+                fence(Ordering::Acquire);
+                sole
+            }
+        }
+    }
+
+    /// Whether writes show in a file or in someone else's memory.
+    #[inline]
+    pub(crate) fn writes_through(&self) -> bool {
+        matches!(self, Self::Host(block) if block.source().writes_through())
+    }
+
+    /// Whether a result may overwrite this memory unasked.
+    #[inline]
+    pub(crate) fn is_reusable(&self) -> bool {
+        self.is_exclusive() && !self.writes_through()
+    }
+
+    /// # Safety
+    /// `layout` lies within the memory, which on the host is aligned for `dtype`. Its elements are
+    /// read only while they hold valid values, and the result is not used once the memory is freed.
+    #[inline]
+    pub(crate) unsafe fn handle(&self, dtype: DataType, layout: Layout) -> Input<'static> {
+        // SAFETY: the caller's promises are those that these calls ask for.
+        unsafe {
+            match self {
+                Self::Host(block) => Input::on_host(block.as_ptr(), dtype, layout),
+                Self::Device(memory) => Input::on_device(memory, dtype, layout).unbound(),
+            }
+        }
+    }
+}

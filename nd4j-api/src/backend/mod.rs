@@ -1,0 +1,107 @@
+//! What a device must supply to run arrays, and what it is handed.
+//!
+//! A backend allocates and copies memory ([`MemoryStrategy`]) and runs operations ([`Backend::run`]).
+//! An operation is data, an [`Op`], whose shapes, types and strides have been checked. A backend
+//! may decline any of them: the [`Reference`] kernels then do the work on the host. So a new backend
+//! starts complete, and replaces the operations that it can do better.
+
+mod engine;
+mod fallback;
+pub mod kernel;
+mod map_op;
+mod op;
+mod operand;
+mod program;
+pub(crate) mod table;
+
+use std::fmt::Debug;
+
+pub(crate) use engine::{Engine, Storage, Written, execute};
+pub use fallback::strict;
+pub use map_op::MapOp;
+pub use nd4j_buffer::{HostMemory, HostMemoryStrategy, MemoryStrategy};
+pub use op::{Op, OpKind, ReduceOp};
+pub use operand::{Input, Output};
+pub use program::{Program, Step, StepKind};
+
+use crate::Result;
+pub use crate::reference::Reference;
+
+/// A value that names a device. Two values are equal when they name the same one.
+///
+/// With [`HostMemory`] as its memory it is a [`HostBackend`], whose operands are raw pointers.
+/// Any other memory is opaque to the arrays, and is reached only through [`MemoryStrategy`].
+pub trait Backend: MemoryStrategy + Clone + PartialEq + Debug + Send + Sync + 'static {
+    /// Kernels that short contiguous arrays may call without building an [`Op`].
+    const DIRECT: Option<kernel::Direct> = None;
+
+    /// Runs or enqueues one operation, or declines it and leaves its output untouched.
+    ///
+    /// Host memory must not be used after this returns. Operations and copies take effect in the
+    /// order of the calls.
+    ///
+    /// # Errors
+    /// The device failed.
+    fn run(&self, op: &Op<'_>) -> Result<Outcome>;
+
+    /// Waits for everything enqueued.
+    ///
+    /// # Errors
+    /// The device failed.
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A backend whose arrays are in ordinary memory, and so offer indexing, slices and closures.
+#[diagnostic::on_unimplemented(note = "move the array to the host first, with `to_backend`")]
+pub trait HostBackend: Backend<Memory = HostMemory> {}
+
+impl<B: Backend<Memory = HostMemory>> HostBackend for B {}
+
+/// A backend's answer to an [`Op`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[must_use]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The whole output is written, or will be before anything reads it.
+    Done,
+    /// Nothing was done.
+    Unsupported,
+}
+
+/// Implements [`MemoryStrategy`] for a [`HostBackend`] that takes its memory from the pool.
+#[macro_export]
+macro_rules! use_host_memory {
+    ($backend:ty) => {
+        const _: () = {
+            use $crate::backend::{HostMemory, HostMemoryStrategy, MemoryStrategy};
+            use $crate::buffer::Result;
+
+            impl MemoryStrategy for $backend {
+                type Memory = HostMemory;
+
+                #[inline]
+                fn alloc(&self, bytes: usize) -> Result<HostMemory> {
+                    HostMemoryStrategy.alloc(bytes)
+                }
+                fn copy_from_host(
+                    &self,
+                    to: &HostMemory,
+                    offset: usize,
+                    bytes: &[u8],
+                ) -> Result<()> {
+                    HostMemoryStrategy.copy_from_host(to, offset, bytes)
+                }
+                fn copy_to_host(
+                    &self,
+                    from: &HostMemory,
+                    offset: usize,
+                    bytes: &mut [u8],
+                ) -> Result<()> {
+                    HostMemoryStrategy.copy_to_host(from, offset, bytes)
+                }
+            }
+        };
+    };
+}

@@ -1,0 +1,87 @@
+//! The function of single elements that a map or a reduction carries.
+
+use nd4j_buffer::{DataType, Scalar};
+use smallvec::SmallVec;
+
+use super::MapOp;
+
+/// A list of steps, each of which makes one value from earlier ones. The last is the result.
+///
+/// No step is there twice. Constants are kept apart from the steps, so a backend that compiles
+/// programs can use [`steps`](Self::steps) as its cache key and pass the constants as arguments.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub(crate) steps: SmallVec<[Step; 8]>,
+    pub(crate) constants: SmallVec<[Scalar; 2]>,
+}
+
+impl Program {
+    /// The steps, in an order in which they can run. There is at least one.
+    #[inline]
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The values of the [`StepKind::Constant`] steps, each exact in its step's type.
+    #[inline]
+    pub fn constants(&self) -> &[Scalar] {
+        &self.constants
+    }
+
+    /// The type of the result.
+    #[inline]
+    pub fn dtype(&self) -> DataType {
+        self.steps[self.steps.len() - 1].dtype
+    }
+}
+
+/// One value of a [`Program`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    pub(crate) kind: StepKind,
+    pub(crate) dtype: DataType,
+    /// Those not used are 0.
+    pub(crate) args: [u32; 3],
+}
+
+impl Step {
+    /// Where the value comes from.
+    #[inline]
+    pub fn kind(&self) -> StepKind {
+        self.kind
+    }
+
+    /// The value's type.
+    #[inline]
+    pub fn dtype(&self) -> DataType {
+        self.dtype
+    }
+
+    /// The positions of the earlier steps whose values this one takes.
+    #[inline]
+    pub fn args(&self) -> impl ExactSizeIterator<Item = usize> + Clone + use<> {
+        let count = match self.kind {
+            StepKind::Input(_) | StepKind::Constant(_) => 0,
+            StepKind::Cast => 1,
+            StepKind::Apply(op) => op.arity(),
+            StepKind::Select => 3,
+        };
+        self.args.into_iter().take(count).map(|arg| arg as usize)
+    }
+}
+
+/// Where the value of a [`Step`] comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StepKind {
+    /// The current element of the input at this position.
+    Input(u32),
+    /// The constant at this position.
+    Constant(u32),
+    /// The argument, converted to another type as [`Element::cast`](crate::Element::cast) does.
+    Cast,
+    /// A function of arguments that all have one type.
+    Apply(MapOp),
+    /// The second argument where the first, a `bool`, holds, and otherwise the third.
+    Select,
+}

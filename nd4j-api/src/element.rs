@@ -1,0 +1,147 @@
+//! The classes of element type that operations accept. All are sealed, through [`Element`].
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use nd4j_buffer::{Complex, Element, bf16, f16};
+
+/// Every element type but `bool`.
+#[diagnostic::on_unimplemented(note = "arithmetic needs numbers: `cast` an array of `bool` first")]
+pub trait Number:
+    Element + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+    /// The type of a magnitude: the component of a complex type, and otherwise `Self`.
+    type Real: RealNumber;
+
+    /// The sum, as arrays compute it: integers wrap.
+    fn plus(self, other: Self) -> Self;
+    /// The difference, as arrays compute it: integers wrap.
+    fn minus(self, other: Self) -> Self;
+    /// The product, as arrays compute it: integers wrap.
+    fn times(self, other: Self) -> Self;
+    /// The quotient, as arrays compute it: integers truncate and wrap, and give 0 for a divisor of
+    /// 0; complex numbers do not overflow in the squares.
+    fn divided_by(self, other: Self) -> Self;
+}
+
+/// Every element type but the complex ones.
+#[diagnostic::on_unimplemented(note = "complex numbers have no order: take `abs` or `real` first")]
+pub trait Ordered: Element + PartialOrd {
+    /// The larger of the two. NaN wins, and 0.0 is above -0.0.
+    fn larger(self, other: Self) -> Self;
+    /// The smaller of the two. NaN wins, and -0.0 is below 0.0.
+    fn smaller(self, other: Self) -> Self;
+}
+
+/// The integers and the real floats.
+pub trait RealNumber: Number<Real = Self> + Ordered {}
+
+/// The integers and `bool`.
+pub trait Bitwise: Ordered + Eq {}
+
+/// The eight integer types.
+pub trait Integer: RealNumber + Bitwise {}
+
+/// The real floats and the complex types.
+#[diagnostic::on_unimplemented(note = "this needs floating point: call `.cast::<f64>()` first")]
+pub trait Inexact: Number<Real = <Self as Inexact>::Component> + Neg<Output = Self> {
+    /// [`Number::Real`], known to be a float.
+    type Component: Float;
+}
+
+/// `f16`, `bf16`, `f32` and `f64`.
+#[diagnostic::on_unimplemented(note = "this needs real floats: call `.cast::<f64>()` first")]
+pub trait Float: Inexact<Component = Self> + RealNumber {}
+
+/// `Complex<f32>` and `Complex<f64>`.
+pub trait ComplexNumber: Inexact {}
+
+impl Bitwise for bool {}
+
+macro_rules! totally_ordered {
+    ($($t:ty)*) => {$(
+        impl Ordered for $t {
+            #[inline(always)]
+            fn larger(self, other: Self) -> Self { Ord::max(self, other) }
+            #[inline(always)]
+            fn smaller(self, other: Self) -> Self { Ord::min(self, other) }
+        }
+    )*};
+}
+totally_ordered!(bool i8 i16 i32 i64 u8 u16 u32 u64);
+
+macro_rules! integers {
+    ($($t:ty)*) => {$(
+        impl Number for $t {
+            type Real = Self;
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self { self.wrapping_add(other) }
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self { self.wrapping_sub(other) }
+            #[inline(always)]
+            fn times(self, other: Self) -> Self { self.wrapping_mul(other) }
+            #[inline(always)]
+            fn divided_by(self, other: Self) -> Self {
+                if other == 0 { 0 } else { self.wrapping_div(other) }
+            }
+        }
+        impl RealNumber for $t {}
+        impl Bitwise for $t {}
+        impl Integer for $t {}
+    )*};
+}
+integers!(i8 i16 i32 i64 u8 u16 u32 u64);
+
+macro_rules! inexact {
+    ($($t:ty: $real:ty, $divide:path;)*) => {$(
+        impl Number for $t {
+            type Real = $real;
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self { self + other }
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self { self - other }
+            #[inline(always)]
+            fn times(self, other: Self) -> Self { self * other }
+            #[inline(always)]
+            fn divided_by(self, other: Self) -> Self { $divide(self, other) }
+        }
+        impl Inexact for $t {
+            type Component = $real;
+        }
+    )*};
+}
+inexact! {
+    f16: f16, Div::div;
+    bf16: bf16, Div::div;
+    f32: f32, Div::div;
+    f64: f64, Div::div;
+    Complex<f32>: f32, crate::scalar::complex::divide;
+    Complex<f64>: f64, crate::scalar::complex::divide;
+}
+impl ComplexNumber for Complex<f32> {}
+impl ComplexNumber for Complex<f64> {}
+
+// Written without branches, so that loops over them vectorise. The two one-sided picks differ only
+// for zeros of opposite sign, where their bits settle it, and for NaN.
+macro_rules! floats {
+    ($($t:ty)*) => {$(
+        impl Ordered for $t {
+            #[inline(always)]
+            fn larger(self, other: Self) -> Self {
+                let one = if self > other { self } else { other };
+                let two = if other > self { other } else { self };
+                let both = Self::from_bits(one.to_bits() & two.to_bits());
+                if self.is_nan() | other.is_nan() { Self::NAN } else { both }
+            }
+            #[inline(always)]
+            fn smaller(self, other: Self) -> Self {
+                let one = if self < other { self } else { other };
+                let two = if other < self { other } else { self };
+                // Setting more bits in a NaN leaves it a NaN.
+                Self::from_bits(one.to_bits() | two.to_bits())
+            }
+        }
+        impl RealNumber for $t {}
+        impl Float for $t {}
+    )*};
+}
+floats!(f16 bf16 f32 f64);

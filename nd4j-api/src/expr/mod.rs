@@ -1,0 +1,131 @@
+//! Fused expressions.
+
+mod graph;
+mod operand;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+pub(crate) use graph::{Graph, Term};
+use nd4j_buffer::Element;
+pub use operand::Operand;
+pub(crate) use operand::{Borrowed, Peek};
+
+use crate::backend::MapOp;
+use crate::error::ResultExt;
+use crate::{Backend, NdArray, Ordered, Result};
+
+/// A chain of elementwise operations that runs in one pass, with no intermediate arrays.
+///
+/// Start one with [`expr`](crate::INDArray::expr). Operators and methods only record their step.
+/// Nothing is checked or computed until [`eval`](Self::eval), a reduction such as
+/// [`sum`](Self::sum), or use as the [`Operand`] of an array, as in `a += expr` or
+/// `a.assign(expr)`. The results are, bit for bit, those of the same steps run one at a time.
+///
+/// ```
+/// # use nd4j_api::doctest::*;
+/// let (x, mu, sigma) = (array![1.0, 5.0], array![3.0, 1.0], array![2.0, 2.0]);
+/// let z = (x.expr() - &mu) / &sigma;
+/// assert_eq!(z.clone().eval()?, array![-1.0, 2.0]);
+/// assert_eq!(z.square().sum()?, 5.0);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use = "an expression computes nothing until it is evaluated"]
+pub struct Expr<'a, T, B> {
+    graph: Box<Graph<'a>>,
+    backend: B,
+    element: PhantomData<T>,
+}
+
+// SAFETY: an expression holds only shared borrows of arrays and shares in their memory, as views do.
+unsafe impl<T: Sync, B: Send> Send for Expr<'_, T, B> {}
+// SAFETY: as for `Send`.
+unsafe impl<T: Sync, B: Sync> Sync for Expr<'_, T, B> {}
+
+impl<'a, T: Element, B: Backend> Expr<'a, T, B> {
+    pub(crate) fn new(graph: Graph<'a>, backend: B) -> Self {
+        Self::boxed(Box::new(graph), backend)
+    }
+
+    fn boxed(graph: Box<Graph<'a>>, backend: B) -> Self {
+        assert!(graph.dtype() == T::DTYPE);
+        Self { graph, backend, element: PhantomData }
+    }
+
+    pub(crate) fn into_graph(self) -> (Graph<'a>, B) {
+        (*self.graph, self.backend)
+    }
+
+    pub(crate) fn unary<U: Element>(mut self, op: MapOp) -> Expr<'a, U, B> {
+        self.graph.push_op(op, None);
+        Expr::boxed(self.graph, self.backend)
+    }
+
+    pub(crate) fn binary<U: Element>(
+        mut self,
+        op: MapOp,
+        right: impl Operand<T, B> + 'a,
+    ) -> Expr<'a, U, B> {
+        let right = self.admit(right);
+        self.graph.push_op(op, Some(right));
+        Expr::boxed(self.graph, self.backend)
+    }
+
+    /// `left op self`.
+    pub(crate) fn after(self, left: T, op: MapOp) -> Self {
+        Self::new(
+            Graph::new(Term::constant(left)).binary(op, Term::Graph(self.graph)),
+            self.backend,
+        )
+    }
+
+    fn admit<U>(&mut self, operand: impl Operand<U, B> + 'a) -> Term<'a> {
+        if let Some(other) = operand.operand_backend() {
+            self.graph.require_same(&self.backend, other);
+        }
+        operand.into_term()
+    }
+
+    /// Converts each value as `as` does; see [`Element::cast`].
+    pub fn cast<U: Element>(mut self) -> Expr<'a, U, B> {
+        self.graph.push_cast(self.graph.root(), U::DTYPE);
+        Expr::boxed(self.graph, self.backend)
+    }
+
+    /// Raises each value to `low`, and then lowers it to `high`. NaN stays NaN.
+    pub fn clip(self, low: impl Operand<T, B> + 'a, high: impl Operand<T, B> + 'a) -> Self
+    where
+        T: Ordered,
+    {
+        self.maximum(low).minimum(high)
+    }
+
+    /// Computes the values, in one pass.
+    ///
+    /// # Errors
+    /// The arrays do not broadcast or are on different devices, memory ran out, or a device failed.
+    pub fn eval(self) -> Result<NdArray<T, B>> {
+        Ok(NdArray::new(self.graph.eval(&self.backend).within("eval")?, self.backend))
+    }
+}
+
+impl<'a, B: Backend> Expr<'a, bool, B> {
+    /// `yes` where the value holds, and otherwise `no`.
+    #[doc(alias = "where")]
+    pub fn select<T: Element>(
+        mut self,
+        yes: impl Operand<T, B> + 'a,
+        no: impl Operand<T, B> + 'a,
+    ) -> Expr<'a, T, B> {
+        let (yes, no) = (self.admit(yes), self.admit(no));
+        Expr::new(self.graph.select(yes, no), self.backend)
+    }
+}
+
+impl<T, B> fmt::Debug for Expr<'_, T, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (program, inputs) = (self.graph.program(), self.graph.inputs());
+        f.debug_struct("Expr").field("program", program).field("inputs", &inputs).finish()
+    }
+}

@@ -1,0 +1,143 @@
+//! What can stand on the other side of an elementwise operation.
+
+use std::marker::PhantomData;
+
+use nd4j_buffer::Element;
+
+use super::Expr;
+use super::graph::{Owner, Term};
+use crate::array::sealed::Readable;
+use crate::backend::Input;
+use crate::{Backend, INDArray, NdArray, NdView, NdViewMut};
+
+/// The other operand of an elementwise operation on elements of type `T`: a number, an array or
+/// view (by reference or by value), or an [`Expr`], which is then fused with the operation.
+///
+/// An array that is known only as an [`INDArray`] becomes one by `x.view()`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an operand beside an array of `{T}`",
+    note = "both sides need one element type and backend: convert with `cast` or `to_backend`",
+    note = "for an `impl INDArray`, pass `x.view()`"
+)]
+pub trait Operand<T, B>: IntoTerm<T, B> {}
+
+/// Seals [`Operand`], and holds its workings.
+pub trait IntoTerm<T, B>: Sized {
+    /// Whether `into_donor` can succeed.
+    const MAY_DONATE: bool = false;
+
+    fn peek(&self) -> Peek<'_, T>;
+
+    fn operand_backend(&self) -> Option<&B>;
+
+    fn into_term<'a>(self) -> Term<'a>
+    where
+        Self: 'a;
+
+    /// The array, if it was given away and its memory may hold a result.
+    #[inline]
+    fn into_donor(self) -> Result<NdArray<T, B>, Self> {
+        Err(self)
+    }
+}
+
+/// A look at an operand that costs nothing.
+#[derive(Clone, Copy, Debug)]
+pub enum Peek<'a, T> {
+    Number(T),
+    Array(&'a Input<'a>),
+    Expression,
+}
+
+impl<T: Element, B: Backend> Operand<T, B> for T {}
+impl<T: Element, B: Backend> IntoTerm<T, B> for T {
+    #[inline]
+    fn peek(&self) -> Peek<'_, T> {
+        Peek::Number(*self)
+    }
+    #[inline]
+    fn operand_backend(&self) -> Option<&B> {
+        None
+    }
+    fn into_term<'a>(self) -> Term<'a> {
+        Term::constant(self)
+    }
+}
+
+macro_rules! arrays {
+    ($($array:ty => |$this:ident| $term:expr $(, { $($donor:tt)* })?;)*) => {$(
+        impl<T: Element, B: Backend> Operand<T, B> for $array {}
+        impl<T: Element, B: Backend> IntoTerm<T, B> for $array {
+            #[inline]
+            fn peek(&self) -> Peek<'_, T> {
+                Peek::Array(self.raw_input())
+            }
+            #[inline]
+            fn operand_backend(&self) -> Option<&B> {
+                Some(self.backend())
+            }
+            fn into_term<'a>(self) -> Term<'a> where Self: 'a {
+                let $this = self;
+                $term
+            }
+            $($($donor)*)?
+        }
+    )*};
+}
+
+/// Any array as an operand, without the copy of its layout that `view` makes.
+pub(crate) struct Borrowed<'a, T, B>(&'a Input<'a>, &'a B, PhantomData<T>);
+
+impl<'a, T, B> Borrowed<'a, T, B> {
+    #[inline]
+    pub(crate) fn new(array: &'a impl INDArray<Elem = T, Backend = B>) -> Self {
+        Self(array.raw_input(), array.backend(), PhantomData)
+    }
+    #[inline]
+    fn raw_input(&self) -> &'a Input<'a> {
+        self.0
+    }
+    #[inline]
+    fn backend(&self) -> &B {
+        self.1
+    }
+}
+
+arrays! {
+    Borrowed<'_, T, B> => |array| array.raw_input().into();
+    &NdArray<T, B> => |array| array.raw_input().into();
+    &NdView<'_, T, B> => |view| view.raw_input().into();
+    &NdViewMut<'_, T, B> => |view| view.raw_input().into();
+    NdViewMut<'_, T, B> => |view| view.into_view().into_term();
+    NdView<'_, T, B> => |view| {
+        // SAFETY: a term, and then its graph, keeps the owner beside the input.
+        let (input, copy) = unsafe { view.into_parts() };
+        Term::Array(input, copy.map(|storage| Owner { storage, donor: false }))
+    };
+    NdArray<T, B> => |array| array.into_owned().0.into(), {
+        const MAY_DONATE: bool = true;
+
+        #[inline]
+        fn into_donor(self) -> Result<Self, Self> {
+            if self.owned().storage().is_reusable() { Ok(self) } else { Err(self) }
+        }
+    };
+}
+
+impl<T: Element, B: Backend> Operand<T, B> for Expr<'_, T, B> {}
+impl<T: Element, B: Backend> IntoTerm<T, B> for Expr<'_, T, B> {
+    #[inline]
+    fn peek(&self) -> Peek<'_, T> {
+        Peek::Expression
+    }
+    #[inline]
+    fn operand_backend(&self) -> Option<&B> {
+        Some(&self.backend)
+    }
+    fn into_term<'a>(self) -> Term<'a>
+    where
+        Self: 'a,
+    {
+        Term::Graph(self.graph)
+    }
+}

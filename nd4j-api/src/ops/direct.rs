@@ -1,0 +1,220 @@
+//! The short cut for short contiguous arrays, on backends that allow it: no plan, just a kernel.
+
+use std::mem::MaybeUninit;
+use std::ptr::null;
+
+use nd4j_buffer::{Block, Element};
+
+use crate::array::Owned;
+use crate::backend::kernel::{Direct, Kernel};
+use crate::backend::{Engine, Input, MapOp, ReduceOp};
+use crate::expr::Peek;
+use crate::{Backend, Layout, NdArray, Order, Result};
+
+/// Up to this length, a loop inlined in the caller beats a call to a kernel with wider vectors.
+const INLINE_LEN: usize = 16;
+
+/// How many copies of a number are laid out for a kernel at a time.
+const SPLAT_LEN: usize = 128;
+
+/// A function that gives the same bits as the kernel of its operation, and so may replace it.
+pub(super) type Exact<T, U> = Option<fn(T, T) -> U>;
+
+#[derive(Clone, Copy)]
+enum Run<T> {
+    Elements(*const T),
+    Repeated(T),
+}
+
+#[derive(Clone, Copy)]
+enum Method<T, U> {
+    Inline(fn(T, T) -> U),
+    Kernel(Kernel),
+}
+
+/// An elementwise operation that is ready to run, for as long as its operands live.
+pub(super) struct Call<T, U> {
+    method: Method<T, U>,
+    len: usize,
+    left: Run<T>,
+    right: Run<T>,
+}
+
+/// The backend's consent, if it covers this layout.
+#[inline(always)]
+fn consent<B: Backend>(backend: &B, layout: &Layout) -> Option<Direct> {
+    let fits =
+        |direct: &Direct| layout.len() <= direct.limit && layout.is_contiguous(Order::RowMajor);
+    B::DIRECT.filter(|direct| backend.is_host() && fits(direct))
+}
+
+/// One side of a call whose result has the given layout.
+#[inline(always)]
+fn side<T: Element>(operand: Peek<'_, T>, result: &Layout) -> Option<Run<T>> {
+    match operand {
+        Peek::Number(value) => Some(Run::Repeated(value)),
+        Peek::Array(input) if input.layout().same_shape(result) => {
+            input.layout().is_contiguous(Order::RowMajor).then(|| Run::Elements(input.first()))
+        }
+        // SAFETY: an array of rank 0 has one valid element.
+        Peek::Array(input) if input.layout().rank() == 0 => {
+            Some(Run::Repeated(unsafe { input.first::<T>().read() }))
+        }
+        _ => None,
+    }
+}
+
+/// The layout of the operand whose shape the result would have.
+#[inline(always)]
+pub(super) fn leading<'a, T>(left: Peek<'a, T>, right: Peek<'a, T>) -> Option<&'a Layout> {
+    match (left, right) {
+        (Peek::Array(left), Peek::Array(right)) if left.layout().rank() == 0 => {
+            Some(right.layout())
+        }
+        (Peek::Array(input), _) | (_, Peek::Array(input)) => Some(input.layout()),
+        _ => None,
+    }
+}
+
+impl<T: Element, U: Element> Call<T, U> {
+    /// The call for a result with the shape of `result`, if the short cut applies. An operation of
+    /// one operand is given it twice.
+    #[inline(always)]
+    pub(super) fn new<B: Backend>(
+        backend: &B,
+        (op, exact): (MapOp, Exact<T, U>),
+        result: &Layout,
+        [left, right]: [Peek<'_, T>; 2],
+    ) -> Option<Self> {
+        let (direct, len) = (consent(backend, result)?, result.len());
+        assert!(op.result_type(T::DTYPE) == U::DTYPE);
+        let (left, right) = (side(left, result)?, side(right, result)?);
+        let method = match exact {
+            Some(function) if len <= INLINE_LEN => Method::Inline(function),
+            _ => Method::Kernel((direct.map)(op, T::DTYPE)?),
+        };
+        Some(Self { method, len, left, right })
+    }
+
+    /// Whether each operand is a contiguous array of the result's shape.
+    #[inline(always)]
+    pub(super) fn full_sized(&self) -> [bool; 2] {
+        [matches!(self.left, Run::Elements(_)), matches!(self.right, Run::Elements(_))]
+    }
+
+    /// # Safety
+    /// The operands are alive. `out` is writable for the result's length, and is one of them or
+    /// overlaps neither.
+    #[inline(always)]
+    pub(super) unsafe fn run(&self, out: *mut U) {
+        // SAFETY: each run of elements is as long as the result, and the kernel is for these types.
+        unsafe {
+            let at = |run: Run<T>, i: usize| match run {
+                Run::Elements(first) => first.add(i).read(),
+                Run::Repeated(value) => value,
+            };
+            match (self.method, self.left, self.right) {
+                (Method::Inline(function), left, right) => {
+                    (0..self.len)
+                        .for_each(|i| out.add(i).write(function(at(left, i), at(right, i))));
+                }
+                (Method::Kernel(kernel), Run::Elements(a), Run::Elements(b)) => {
+                    kernel(self.len, out.cast(), a.cast(), b.cast(), null());
+                }
+                (Method::Kernel(kernel), left, right) => {
+                    run_with_number(kernel, self.len, out, [left, right])
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// The operands are alive, and `result` is the layout that [`new`](Self::new) was given.
+    #[inline(always)]
+    pub(super) unsafe fn run_into_new<B: Backend>(
+        &self,
+        backend: &B,
+        result: &Layout,
+    ) -> Result<NdArray<U, B>> {
+        // SAFETY: the new memory has the result's length, and `run` writes all of it.
+        unsafe { new_array(backend, result, |out| self.run(out)) }
+    }
+}
+
+/// # Safety
+/// As for [`Call::run`].
+#[inline(never)]
+unsafe fn run_with_number<T: Element, U>(
+    kernel: Kernel,
+    len: usize,
+    out: *mut U,
+    runs: [Run<T>; 2],
+) {
+    let mut splats = [[MaybeUninit::<T>::uninit(); SPLAT_LEN]; 2];
+    for (splat, run) in splats.iter_mut().zip(runs) {
+        if let Run::Repeated(value) = run {
+            splat[..len.min(SPLAT_LEN)].fill(MaybeUninit::new(value));
+        }
+    }
+    for start in (0..len).step_by(SPLAT_LEN) {
+        let side = |i: usize| match runs[i] {
+            Run::Elements(first) => first.wrapping_add(start).cast::<u8>(),
+            Run::Repeated(_) => splats[i].as_ptr().cast(),
+        };
+        // SAFETY: this piece lies within each run, and is no longer than what a splat holds.
+        unsafe {
+            kernel(SPLAT_LEN.min(len - start), out.add(start).cast(), side(0), side(1), null())
+        };
+    }
+}
+
+/// # Safety
+/// `layout` is contiguous, the backend is on the host, and `fill` writes that many elements.
+#[inline(always)]
+unsafe fn new_array<T: Element, B: Backend>(
+    backend: &B,
+    layout: &Layout,
+    fill: impl FnOnce(*mut T),
+) -> Result<NdArray<T, B>> {
+    let block = Block::uninit(layout.len().saturating_mul(size_of::<T>()))?;
+    fill(block.as_ptr().cast());
+    // SAFETY: the block, aligned for any type, holds the layout's elements, and all were written.
+    Ok(NdArray::new(
+        unsafe { Owned::from_block(block, T::DTYPE, layout.at_offset(0)) },
+        backend.clone(),
+    ))
+}
+
+/// An array of `value`, if the short cut applies.
+#[inline]
+pub(super) fn full<T: Element, B: Backend>(
+    backend: &B,
+    layout: &Layout,
+    value: T,
+) -> Option<Result<NdArray<T, B>>> {
+    consent(backend, layout)?;
+    // SAFETY: consent is for contiguous host layouts, and every element is written.
+    Some(unsafe {
+        new_array(backend, layout, |out: *mut T| {
+            (0..layout.len()).for_each(|i| out.add(i).write(value))
+        })
+    })
+}
+
+/// All of `input` reduced by `op` to a value of its own type, if the short cut applies.
+#[inline]
+pub(super) fn reduce<T: Element, B: Backend>(
+    backend: &B,
+    op: ReduceOp,
+    input: &Input<'_>,
+) -> Option<T> {
+    let (direct, len) = (consent(backend, input.layout())?, input.layout().len());
+    if len == 0 || T::DTYPE.is_half() || op.combiner().is_none() {
+        return None;
+    }
+    let mut result = T::ZERO;
+    let kernel = (direct.reduce)(op, T::DTYPE)?;
+    // SAFETY: the kernel reads the contiguous elements, at least one, and writes one of their type.
+    unsafe { kernel(len, (&raw mut result).cast(), input.first::<T>().cast(), null(), null()) };
+    Some(result)
+}

@@ -1,0 +1,120 @@
+//! Matrix products.
+
+use nd4j_buffer::DataType;
+
+use crate::args::PerAxis;
+use crate::array::{Owned, check_same_device};
+use crate::backend::{Engine, Input, Output, Written};
+use crate::error::ResultExt;
+use crate::expr::{Graph, Term};
+use crate::layout::broadcast_into;
+use crate::{Error, INDArray, INDArrayMut, Layout, NdArray, NdViewMut, Number, Result, plan};
+
+/// Matrix products, with NumPy's rules.
+///
+/// ```
+/// # use nd4j_api::doctest::*;
+/// let a = array![[1, 2], [3, 4]];
+/// assert_eq!(a.matmul(&a.t())?, array![[5, 11], [11, 25]]);
+/// assert_eq!(a.matmul(&array![1, 10])?, array![21, 43]);
+/// # Ok::<(), Error>(())
+/// ```
+pub trait Matmul: INDArray<Elem: Number> {
+    /// The product of the matrices in the last two axes; the axes before those broadcast. A vector
+    /// counts as a row on the left and as a column on the right, and its added axis goes again.
+    /// Halves are multiplied and summed as `f32`.
+    ///
+    /// # Errors
+    /// An operand has rank 0, the inner sizes differ, or the leading axes do not broadcast.
+    #[doc(alias("mmul", "dot"))]
+    #[inline]
+    fn matmul(
+        &self,
+        other: &impl INDArray<Elem = Self::Elem, Backend = Self::Backend>,
+    ) -> Result<NdArray<Self::Elem, Self::Backend>> {
+        check_same_device(self.backend(), other.backend()).within("matmul")?;
+        let product =
+            matmul(self.backend(), self.raw_input(), other.raw_input()).within("matmul")?;
+        Ok(NdArray::new(product, self.backend().clone()))
+    }
+
+    /// [`matmul`](Self::matmul), written to `out`.
+    ///
+    /// # Errors
+    /// As for `matmul`, or `out` does not have the product's shape.
+    #[doc(alias = "mmuli")]
+    fn matmul_into(
+        &self,
+        other: &impl INDArray<Elem = Self::Elem, Backend = Self::Backend>,
+        out: &mut impl INDArrayMut<Elem = Self::Elem, Backend = Self::Backend>,
+    ) -> Result<()> {
+        check_same_device(self.backend(), other.backend()).within("matmul")?;
+        check_same_device(self.backend(), out.backend()).within("matmul")?;
+        let shape = product_shape(self.shape(), other.shape())?;
+        if *shape != *out.shape() {
+            return Err(Error::mismatch(
+                "matmul",
+                &shape,
+                out.shape(),
+                "the product does not fit the destination",
+            ));
+        }
+        let (output, backend) = NdViewMut::of(out).within("matmul")?.into_output();
+        multiply(&backend, self.raw_input(), other.raw_input(), output).map(drop).within("matmul")
+    }
+}
+
+impl<A: INDArray<Elem: Number>> Matmul for A {}
+
+/// The product of two arrays of one numeric type.
+pub(super) fn matmul(engine: &dyn Engine, a: &Input<'_>, b: &Input<'_>) -> Result<Owned> {
+    let layout = Layout::row_major(&product_shape(a.shape(), b.shape())?)?;
+    Owned::build(engine, a.dtype(), layout, |output| multiply(engine, a, b, output))
+}
+
+#[inline]
+fn product_shape(a: &[usize], b: &[usize]) -> Result<PerAxis<usize>> {
+    let refuse = |rule: String| Err(Error::mismatch("matmul", a, b, rule));
+    let ([left @ .., inner], Some(&other)) = (a, b.get(b.len().saturating_sub(2))) else {
+        return refuse("an operand has rank 0".into());
+    };
+    if *inner != other {
+        return refuse(format!("inner sizes {inner} and {other} differ"));
+    }
+    let (batch, rows) = left.split_at(left.len().saturating_sub(1));
+    let mut shape = PerAxis::from_slice(batch);
+    if b.len() > 2 && broadcast_into(&mut shape, &b[..b.len() - 2]).is_err() {
+        return refuse("the leading axes do not broadcast".into());
+    }
+    shape.extend(rows.iter().chain(b[1..].last()).copied());
+    Ok(shape)
+}
+
+/// Writes the product to an `output` of its shape.
+#[inline]
+fn multiply(
+    engine: &dyn Engine,
+    a: &Input<'_>,
+    b: &Input<'_>,
+    output: Output<'_>,
+) -> Result<Written> {
+    if a.layout().is_empty() || b.layout().is_empty() {
+        return Graph::new(Term::number(0.0, output.dtype())).eval_into(engine, output);
+    }
+    if a.dtype().is_half() {
+        let [a, b] = [a, b].map(|half| Graph::from(half).cast(DataType::F32).eval(engine));
+        let product = matmul(engine, a?.input(), b?.input())?;
+        return Graph::new(product).cast(output.dtype()).eval_into(engine, output);
+    }
+    match (a.shape().len(), b.shape().len()) {
+        (_, 1) => {
+            let column = b.with_layout(b.layout().expanded(-1)?);
+            multiply(engine, a, &column, output.with_layout(output.layout().expanded(-1)?))
+        }
+        (1, _) => {
+            let row = a.with_layout(a.layout().expanded(0)?);
+            plan::gemm(engine, &row, b, output.with_layout(output.layout().expanded(-2)?))
+        }
+        _ => plan::gemm(engine, a, b, output),
+    }
+}

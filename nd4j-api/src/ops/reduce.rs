@@ -1,0 +1,258 @@
+//! The reductions of arrays and of [`Expr`], each declared once.
+
+use nd4j_buffer::DataType;
+
+use super::direct;
+use super::reducer::{self, Reducer};
+use crate::args::AxisSet;
+use crate::backend::{MapOp, ReduceOp};
+use crate::error::{ResultExt, returns};
+use crate::expr::Graph;
+use crate::{
+    Axes, Backend, Element, Expr, Float, INDArray, Inexact, NdArray, Number, Ordered, Result,
+};
+
+/// The element type of a row's array of results (`array`), or the type of its one result (`single`).
+macro_rules! reduced {
+    (single Count, $t:ty) => {
+        usize
+    };
+    (array Count, $t:ty) => {
+        i64
+    };
+    ($form:ident $result:ident, $t:ty) => {
+        crate::backend::table::result_type!($result, $t)
+    };
+}
+
+macro_rules! single {
+    (Count $result:expr) => {
+        $result.map(|count: i64| count as usize)
+    };
+    ($other:ident $result:expr) => {
+        $result
+    };
+}
+
+macro_rules! finish {
+    ($result:expr) => {
+        $result.or_panic()
+    };
+    ($result:expr, $fallible:ident) => {
+        $result
+    };
+}
+
+/// `-> Result` marks a row whose form over all elements can fail for an array too, and `direct` one
+/// that short arrays may hand straight to a kernel.
+macro_rules! reductions {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident $name_axis:ident ($($arg:ident: $type:ty),*): $class:ident => $result:ident
+        $(-> $fallible:ident, $errors:literal)? $(direct $direct:ident)?
+        |$reducer:ident, $values:ident| $body:expr;
+    )*) => {
+        /// Reductions, over all elements to one value, or over some [`Axes`] to an array.
+        ///
+        /// Sums are pairwise along every axis, keep their type, and accumulate halves in `f32`. An
+        /// [`Expr`] has the same methods, which run in the same pass as its steps.
+        ///
+        /// ```
+        /// # use nd4j_api::doctest::*;
+        /// let a = array![[1.0, 2.0], [3.0, 6.0]];
+        /// assert_eq!((a.sum(), a.argmax()?), (12.0, 3));
+        /// assert_eq!(a.mean_axis(0)?, array![2.0, 4.0]);
+        /// assert_eq!(a.std_axis(Keep(-1), 0.0)?, array![[0.5], [1.5]]);
+        /// # Ok::<(), Error>(())
+        /// ```
+        pub trait Reductions: INDArray {
+            $(
+                $(#[$doc])*
+                $(#[doc = concat!("\n# Errors\n", $errors)])?
+                #[inline]
+                #[track_caller]
+                fn $name(&self, $($arg: $type),*) -> returns!(reduced!(single $result, Self::Elem) $(, $fallible)?)
+                where
+                    Self::Elem: $class,
+                {
+                    let direct = None $(.or_else(|| direct::reduce(self.backend(), ReduceOp::$direct, self.raw_input())))?;
+                    finish!(direct.map_or_else(|| self.expr().$name($($arg),*), Ok) $(, $fallible)?)
+                }
+
+                #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), ") over the given axes.")]
+                ///
+                /// # Errors
+                /// An axis does not exist, or is repeated.
+                $(#[doc = $errors])?
+                fn $name_axis(
+                    &self,
+                    axes: impl Axes,
+                    $($arg: $type),*
+                ) -> Result<NdArray<reduced!(array $result, Self::Elem), Self::Backend>>
+                where
+                    Self::Elem: $class,
+                {
+                    self.expr().$name_axis(axes, $($arg),*)
+                }
+            )*
+
+            /// The exponentials, scaled to sum to 1 over the given axes, without overflow.
+            ///
+            /// # Errors
+            /// An axis does not exist, or is repeated.
+            fn softmax(&self, axes: impl Axes) -> Result<NdArray<Self::Elem, Self::Backend>>
+            where
+                Self::Elem: Float,
+            {
+                self.expr().softmax(axes)
+            }
+
+            /// The logarithm of [`softmax`](Self::softmax), accurate where that underflows.
+            ///
+            /// # Errors
+            /// An axis does not exist, or is repeated.
+            fn log_softmax(&self, axes: impl Axes) -> Result<NdArray<Self::Elem, Self::Backend>>
+            where
+                Self::Elem: Float,
+            {
+                self.expr().log_softmax(axes)
+            }
+        }
+
+        impl<T: Element, B: Backend> Expr<'_, T, B> {$(
+            $(#[$doc])*
+            ///
+            /// # Errors
+            /// As for [`eval`](Self::eval).
+            $(#[doc = $errors])?
+            pub fn $name(self, $($arg: $type),*) -> Result<reduced!(single $result, T)>
+            where
+                T: $class,
+            {
+                single!($result self.$name_axis(.., $($arg),*).and_then(|all| all.item()).within(stringify!($name)))
+            }
+
+            #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), ") over the given axes.")]
+            ///
+            /// # Errors
+            /// As for [`eval`](Self::eval), or an axis does not exist or is repeated.
+            $(#[doc = $errors])?
+            pub fn $name_axis(self, axes: impl Axes, $($arg: $type),*) -> Result<NdArray<reduced!(array $result, T), B>>
+            where
+                T: $class,
+            {
+                // Not generic, so that it is compiled once.
+                fn compute<'a>($reducer: &Reducer<'_>, $values: Graph<'a>, $($arg: $type),*) -> Result<Graph<'a>> {
+                    $body
+                }
+                self.reduce(&axes.to_axes(), &|reducer, values| compute(reducer, values, $($arg),*))
+                    .within(stringify!($name_axis))
+            }
+        )*}
+    };
+}
+
+reductions! {
+    /// The sum; 0 if there are no elements. Integers wrap.
+    #[doc(alias = "sumNumber")]
+    sum sum_axis (): Number => Same direct Sum
+    |reducer, values| reducer.sum(&values);
+
+    /// The product; 1 if there are no elements. Integers wrap.
+    #[doc(alias = "product")]
+    prod prod_axis (): Number => Same direct Product
+    |reducer, values| reducer.fold(&values, ReduceOp::Product, Some(1.0));
+
+    /// The mean; NaN if there are no elements.
+    #[doc(alias = "average")]
+    mean mean_axis (): Inexact => Same
+    |reducer, values| reducer.mean(&values);
+
+    /// The variance: the summed squared distances from the mean, over the count minus `correction`.
+    /// NumPy's default correction is 0, and ND4J's is 1.
+    var var_axis (correction: f64): Inexact => Real
+    |reducer, values| reducer.var(values, correction);
+
+    /// The standard deviation: the square root of the variance with this `correction`.
+    std std_axis (correction: f64): Inexact => Real
+    |reducer, values| Ok(reducer.var(values, correction)?.unary(MapOp::Sqrt));
+
+    /// The least element, or NaN if there is one.
+    #[doc(alias = "amin")]
+    min min_axis (): Ordered => Same -> Result, "There are no elements to choose from." direct Min
+    |reducer, values| reducer.fold(&values, ReduceOp::Min, None);
+
+    /// The greatest element, or NaN if there is one.
+    #[doc(alias = "amax")]
+    max max_axis (): Ordered => Same -> Result, "There are no elements to choose from." direct Max
+    |reducer, values| reducer.fold(&values, ReduceOp::Max, None);
+
+    /// The row-major position of the first NaN, or else of the first least element.
+    #[doc(alias = "argMin")]
+    argmin argmin_axis (): Ordered => Count -> Result, "There are no elements to choose from."
+    |reducer, values| reducer.fold(&values, ReduceOp::ArgMin, None);
+
+    /// The row-major position of the first NaN, or else of the first greatest element.
+    #[doc(alias = "argMax")]
+    argmax argmax_axis (): Ordered => Count -> Result, "There are no elements to choose from."
+    |reducer, values| reducer.fold(&values, ReduceOp::ArgMax, None);
+
+    /// Whether no element is zero or `false`.
+    all all_axis (): Element => Bool
+    |reducer, values| reducer.all(values);
+
+    /// Whether some element is not zero or `false`.
+    any any_axis (): Element => Bool
+    |reducer, values| reducer.fold(&values.cast(DataType::Bool), ReduceOp::Max, Some(0.0));
+
+    /// How many elements are not zero or `false`.
+    count_nonzero count_nonzero_axis (): Element => Count
+    |reducer, values| reducer.sum(&values.cast(DataType::Bool).cast(DataType::I64));
+
+    /// (Σ |x|^`order`)^(1 / `order`), without overflow in the powers: 1 sums the magnitudes, 2 is the
+    /// Euclidean or Frobenius norm, ∞ and -∞ are the extreme magnitudes, and 0 counts what is not zero.
+    #[doc(alias("norm", "norm1", "norm2", "normmax"))]
+    vector_norm vector_norm_axis (order: f64): Inexact => Real
+    |reducer, values| reducer.vector_norm(values, order);
+
+    /// log Σ exp(x), without overflow; -∞ if there are no elements.
+    logsumexp logsumexp_axis (): Float => Same
+    |reducer, values| reducer.logsumexp(values);
+}
+
+impl<A: INDArray> Reductions for A {}
+
+impl<'a, T: Element, B: Backend> Expr<'a, T, B> {
+    fn reduce<U: Element>(
+        self,
+        axes: &AxisSet,
+        reduction: &dyn Fn(&Reducer<'_>, Graph<'a>) -> Result<Graph<'a>>,
+    ) -> Result<NdArray<U, B>> {
+        let (values, backend) = self.into_graph();
+        Ok(NdArray::new(reducer::run(&backend, values, axes, U::DTYPE, reduction)?, backend))
+    }
+
+    /// The exponentials, scaled to sum to 1 over the given axes, without overflow.
+    ///
+    /// # Errors
+    /// As for [`eval`](Self::eval), or an axis does not exist or is repeated.
+    pub fn softmax(self, axes: impl Axes) -> Result<NdArray<T, B>>
+    where
+        T: Float,
+    {
+        self.reduce(&axes.to_axes().kept(), &|reducer, values| reducer.softmax(values))
+            .within("softmax")
+    }
+
+    /// The logarithm of [`softmax`](Self::softmax), accurate where that underflows.
+    ///
+    /// # Errors
+    /// As for [`eval`](Self::eval), or an axis does not exist or is repeated.
+    pub fn log_softmax(self, axes: impl Axes) -> Result<NdArray<T, B>>
+    where
+        T: Float,
+    {
+        self.reduce(&axes.to_axes().kept(), &|reducer, values| reducer.log_softmax(values))
+            .within("log_softmax")
+    }
+}

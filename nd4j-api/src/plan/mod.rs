@@ -1,0 +1,11 @@
+//! Turning operands into the checked, simplified plans that backends run.
+
+mod gemm;
+mod map;
+mod merge;
+mod reduce;
+
+pub(crate) use gemm::gemm;
+pub(crate) use map::{map, result_layout};
+pub(crate) use merge::in_memory_order;
+pub(crate) use reduce::reduce;

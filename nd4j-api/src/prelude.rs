@@ -1,0 +1,8 @@
+//! The array types and the traits that carry their operations.
+
+pub use crate::ops::*;
+pub use crate::{
+    AnyArray, Backend, Complex, Complex32, Complex64, DataType, Element, Expr, Float, HostBackend,
+    INDArray, INDArrayMut, Keep, NDArrayFactory, NdArray, NdView, NdViewMut, NewAxis, Number,
+    Order, bf16, f16, s,
+};

@@ -1,0 +1,48 @@
+//! Plain host kernels for every operation: the fallback of every backend, and its yardstick.
+
+mod gemm;
+mod program;
+mod reduce;
+
+use crate::backend::{Backend, Op, OpKind, Outcome};
+use crate::{Error, Result, with_element};
+
+/// The backend that runs every operation by the simplest correct method, on one thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Reference;
+
+crate::use_host_memory!(Reference);
+
+impl Backend for Reference {
+    fn run(&self, op: &Op<'_>) -> Result<Outcome> {
+        if !op.is_on_host() {
+            return Ok(Outcome::Unsupported);
+        }
+        run(op).map(|()| Outcome::Done)
+    }
+}
+
+/// Runs an operation whose operands are on the host.
+pub(crate) fn run(op: &Op<'_>) -> Result<()> {
+    let (inputs, output) = (op.inputs(), op.output());
+    match op.kind() {
+        OpKind::Map { program } => with_element!(output.dtype(), T => {
+            output.write(&program::evaluate::<T>(program, inputs, output.layout().len())?)
+        }),
+        OpKind::Reduce { op, program } => with_element!(program.dtype(), T => {
+            reduce::run(op, program::evaluate::<T>(program, inputs, inputs[0].layout().len())?, output)
+        }),
+        OpKind::Gemm {} => {
+            with_element!(output.dtype(), T => gemm::run::<T>(&inputs[0], &inputs[1], output))
+        }
+    }
+}
+
+/// An empty `Vec` with room for `len` values, or an error where `with_capacity` would abort.
+fn scratch<T>(len: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    let refuse =
+        |_| Error::from(nd4j_buffer::Error::out_of_memory(len.saturating_mul(size_of::<T>())));
+    values.try_reserve_exact(len).map_err(refuse)?;
+    Ok(values)
+}
