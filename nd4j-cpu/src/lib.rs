@@ -1,9 +1,45 @@
 //! Fast n-dimensional arrays on the CPU: vector kernels, threads and fused expressions.
+//!
+//! ```
+//! use nd4j_cpu::prelude::*;
+//!
+//! let x = array![[1.0, 2.0], [3.0, 6.0]];
+//! let centred = &x - x.mean_axis(0)?;
+//! assert_eq!(centred.t().matmul(&centred)?, array![[2.0, 4.0], [4.0, 8.0]]);
+//!
+//! // One pass over `x`, with no array in between.
+//! assert_eq!((x.expr() - 3.0).square().sum()?, 14.0);
+//! # Ok::<(), nd4j_cpu::Error>(())
+//! ```
+//!
+//! [`Array`] is an [`NdArray`] on the backend [`Cpu`]. Its methods are those of [`INDArray`] and of
+//! the traits in [`ops`]. Everything in `nd4j-api` is exported here too, so this is the only
+//! dependency that a project needs.
+//!
+//! The crate owns how operations run on this machine, and knows nothing of what they mean: shapes,
+//! broadcasting and errors are settled before it sees a plan. It keeps these invariants:
+//!
+//! - Vector instructions are chosen at run time, so no compiler flag is needed.
+//! - No result depends on the number of threads, and no elementwise result on the layout.
+//! - Working memory is kept between operations, and does not grow with the arrays.
 
+mod aliases;
+mod cpu;
 mod gemm;
+mod kernels;
 mod level;
+mod map;
 mod math;
+mod matmul;
+pub mod prelude;
+mod reduce;
+mod scratch;
 mod threads;
+mod tile;
 
+pub use nd4j_api::*;
+
+pub use aliases::{Array, ArrayView, ArrayViewMut, CpuArray, CpuArrayMut};
+pub use cpu::{Cpu, CpuAtLevel};
 pub use level::VectorLevel;
 pub use threads::{set_thread_count, thread_count};

@@ -81,9 +81,14 @@ pub unsafe fn run<F: ScalarFn>(len: usize, out: *mut u8, a: *const u8, b: *const
 
 /// Whether `F` is a few instructions without calls, so that compiling it for wider vectors pays.
 pub const fn is_cheap<F: ScalarFn>() -> bool {
+    is_cheap_step(F::KIND, F::A::DTYPE, F::Out::DTYPE)
+}
+
+/// [`is_cheap`] for a step whose first operand is a `dtype`, and whose result is a `result`.
+#[inline]
+pub const fn is_cheap_step(kind: StepKind, dtype: DataType, result: DataType) -> bool {
     use MapOp::*;
-    let dtype = F::A::DTYPE;
-    match F::KIND {
+    match kind {
         StepKind::Apply(op) => match op {
             Add | Subtract | Multiply | Square | Negative | Conj | Equal | NotEqual => true,
             Less | LessEqual | Greater | GreaterEqual | Maximum | Minimum | Relu => true,
@@ -98,7 +103,7 @@ pub const fn is_cheap<F: ScalarFn>() -> bool {
         // Other casts are left to the compiler's loop vectoriser, which keeps builds short.
         StepKind::Cast => {
             matches!(dtype, DataType::F32 | DataType::F64)
-                && matches!(F::Out::DTYPE, DataType::F32 | DataType::F64)
+                && matches!(result, DataType::F32 | DataType::F64)
         }
         _ => true,
     }

@@ -10,7 +10,6 @@ mod element;
 mod pack;
 mod plan;
 mod schedule;
-mod scratch;
 mod shortcut;
 mod sweep;
 #[cfg(test)]

@@ -9,10 +9,10 @@ use super::block::Block;
 use super::element::Kernels;
 use super::pack::Packing;
 use super::plan::{Method, Plan, Tuning};
-use super::scratch::with_scratch;
 use super::shortcut::Shortcut;
 use super::vector::Scalar;
 use super::{Matrix, Product, dots};
+use crate::scratch::with_scratch;
 use crate::threads::{for_each_task, thread_count};
 
 /// Computes `product` with `kernels`.

@@ -5,8 +5,8 @@ use super::block::Block;
 use super::element::Kernels;
 use super::pack::Packing;
 use super::plan::Tuning;
-use super::scratch::with_scratch;
 use super::vector::MAX_LANES;
+use crate::scratch::with_scratch;
 
 /// The longest side of a tiny product. At 16³ in `f64` the general tiles are as quick, at 280 ns.
 const TINY: usize = 16;

@@ -6,6 +6,7 @@
 
 mod helpers;
 mod job;
+mod split;
 #[cfg(test)]
 mod tests;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use job::Job;
+pub(crate) use split::{GRAIN, for_each_range, task_count};
 
 /// What [`set_thread_count`] was last given.
 static LIMIT: AtomicUsize = AtomicUsize::new(0);

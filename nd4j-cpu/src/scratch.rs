@@ -1,4 +1,4 @@
-//! Working memory, kept by each thread from one product to the next.
+//! Working memory, kept by each thread from one operation to the next.
 
 use std::cell::RefCell;
 use std::mem::MaybeUninit;
@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 #[repr(C, align(64))]
 struct CacheLine([u8; 64]);
 
-/// Requests up to this many lines are met from the stack, so small products never allocate.
+/// Requests up to this many lines are met from the stack, so small operations never allocate.
 const STACK_LINES: usize = 64;
 
 thread_local! {
@@ -16,7 +16,7 @@ thread_local! {
 
 /// Lends `body` room for `len` elements, uninitialised and aligned to a cache line.
 #[inline]
-pub(super) fn with_scratch<T>(len: usize, body: impl FnOnce(*mut T)) {
+pub(crate) fn with_scratch<T>(len: usize, body: impl FnOnce(*mut T)) {
     let lines = (len * size_of::<T>()).div_ceil(size_of::<CacheLine>());
     let mut stack = MaybeUninit::<[CacheLine; STACK_LINES]>::uninit();
     let mut heap = (lines > STACK_LINES).then(|| take(lines));

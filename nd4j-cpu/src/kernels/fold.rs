@@ -1,0 +1,200 @@
+//! Combines values along a run, or down the columns of a tile.
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::slice;
+
+use nd4j_api::{Element, Number, Ordered};
+
+use super::reducer::{Columns, Merge};
+use super::target::{Routine, Unary};
+
+/// A way of combining two values, in which only rounding depends on their order.
+pub(super) trait Combine {
+    type Value: Element;
+
+    fn combine(a: Self::Value, b: Self::Value) -> Self::Value;
+}
+
+macro_rules! combiners {
+    ($($name:ident: $class:ident, $method:ident;)*) => {$(
+        pub(super) struct $name<T>(PhantomData<T>);
+
+        impl<T: $class> Combine for $name<T> {
+            type Value = T;
+
+            #[inline(always)]
+            fn combine(a: T, b: T) -> T {
+                a.$method(b)
+            }
+        }
+    )*};
+}
+combiners! {
+    Sum: Number, plus;
+    Product: Number, times;
+    Min: Ordered, smaller;
+    Max: Ordered, larger;
+}
+
+/// Folds a run into one value. `N` values fill 32 bytes.
+pub(super) struct Along<C, const N: usize>(PhantomData<C>);
+
+/// How many groups of `N` accumulators a leaf has: enough to hide the latency of an addition.
+const GROUPS: usize = 8;
+
+/// How many values an accumulator takes in turn. Longer runs are combined in pairs.
+const CHAIN: usize = 16;
+
+impl<C: Combine, const N: usize> Unary for Along<C, N> {
+    #[inline(always)]
+    unsafe fn run(len: usize, out: *mut u8, from: *const u8) {
+        // SAFETY: the run has `len` values, and `out` has room for one.
+        unsafe { out.cast::<C::Value>().write(Self::fold(slice::from_raw_parts(from.cast(), len))) }
+    }
+}
+
+impl<C: Combine, const N: usize> Along<C, N> {
+    /// The most values in a [`leaf`](Self::leaf).
+    pub(super) const LEAF: usize = N * GROUPS * CHAIN;
+
+    #[inline(always)]
+    fn fold(values: &[C::Value]) -> C::Value {
+        if const { is_exact::<C::Value>() } {
+            return Self::leaf(values);
+        }
+        // The totals of 2ᵏ leaves, for each bit set in the number of leaves so far.
+        let mut waiting = [MaybeUninit::uninit(); usize::BITS as usize];
+        let (mut depth, mut leaves, mut rest) = (0, 0_usize, values);
+        loop {
+            let (leaf, after) = rest.split_at(Self::LEAF.min(rest.len()));
+            let mut total = Self::leaf(leaf);
+            for _ in 0..if after.is_empty() { depth } else { leaves.trailing_ones() as usize } {
+                depth -= 1;
+                // SAFETY: the entries below `depth` have been written.
+                total = C::combine(unsafe { waiting[depth].assume_init() }, total);
+            }
+            if after.is_empty() {
+                return total;
+            }
+            waiting[depth].write(total);
+            (depth, leaves, rest) = (depth + 1, leaves + 1, after);
+        }
+    }
+
+    /// Folds one or more values. None starts from an identity, which complex products lack.
+    #[inline(always)]
+    pub(super) fn leaf(values: &[C::Value]) -> C::Value {
+        let in_turn = |first, rest: &[C::Value]| rest.iter().copied().fold(first, C::combine);
+        let (vectors, tail) = values.as_chunks::<N>();
+        if const { is_exact::<C::Value>() } || vectors.is_empty() {
+            // The compiler may reorder exact arithmetic, and vectorises this by itself. Leaving the
+            // first value in where it does no harm keeps the loop's length a round number.
+            return in_turn(values[0], &values[1..]);
+        }
+        let (mut lanes, rest) = match vectors.as_chunks::<GROUPS>() {
+            ([first, rounds @ ..], rest) => {
+                let mut groups = *first;
+                for round in rounds {
+                    for (group, next) in groups.iter_mut().zip(round) {
+                        *group = Self::lanewise(*group, *next);
+                    }
+                }
+                let [a, b, c, d, e, f, g, h] = groups;
+                let pair = Self::lanewise;
+                (pair(pair(pair(a, b), pair(c, d)), pair(pair(e, f), pair(g, h))), rest)
+            }
+            _ => (vectors[0], &vectors[1..]),
+        };
+        for next in rest {
+            lanes = Self::lanewise(lanes, *next);
+        }
+        // Seeing the tree below, the compiler would narrow the loops above to suit it.
+        std::hint::black_box(&mut lanes);
+        let mut width = N;
+        while width > 1 {
+            width /= 2;
+            for lane in 0..width {
+                lanes[lane] = C::combine(lanes[lane], lanes[lane + width]);
+            }
+        }
+        match tail {
+            [] => lanes[0],
+            [first, rest @ ..] => C::combine(lanes[0], in_turn(*first, rest)),
+        }
+    }
+
+    #[inline(always)]
+    fn lanewise(mut a: [C::Value; N], b: [C::Value; N]) -> [C::Value; N] {
+        for lane in 0..N {
+            a[lane] = C::combine(a[lane], b[lane]);
+        }
+        a
+    }
+}
+
+const fn is_exact<T: Element>() -> bool {
+    !T::DTYPE.real().is_float()
+}
+
+/// Folds each column of a tile, four rows at a time.
+pub(super) struct Down<C>(PhantomData<C>);
+
+impl<C: Combine> Routine for Down<C> {
+    type Args = Columns;
+
+    #[inline(always)]
+    unsafe fn run<const AVX2: bool>(tile: &Columns) {
+        let Columns { from, height, width, .. } = *tile;
+        let totals = tile.to.values.cast::<C::Value>();
+        // SAFETY: each row has `width` values, and so has `totals` once it is copied to.
+        let (row, totals) = unsafe {
+            totals.copy_from_nonoverlapping(from.ptr.cast(), width);
+            let row = |row| slice::from_raw_parts(from.at::<C::Value>(row, 0), width);
+            (row, slice::from_raw_parts_mut(totals, width))
+        };
+        let singles = (height - 1) % 4;
+        for index in 1..=singles {
+            absorb::<C>(totals, row(index));
+        }
+        for index in (1 + singles..height).step_by(4) {
+            absorb_four::<C>(totals, row(index), row(index + 1), row(index + 2), row(index + 3));
+        }
+    }
+}
+
+/// Combines one partial result with another.
+pub(super) struct Merging<C>(PhantomData<C>);
+
+impl<C: Combine> Routine for Merging<C> {
+    type Args = Merge;
+
+    #[inline(always)]
+    unsafe fn run<const AVX2: bool>(&Merge { into, from, len }: &Merge) {
+        // SAFETY: both have `len` values, and are apart.
+        unsafe {
+            let totals = slice::from_raw_parts_mut(into.values.cast(), len);
+            absorb::<C>(totals, slice::from_raw_parts(from.values.cast(), len));
+        }
+    }
+}
+
+#[inline(always)]
+fn absorb<C: Combine>(totals: &mut [C::Value], row: &[C::Value]) {
+    for (total, &value) in totals.iter_mut().zip(row) {
+        *total = C::combine(*total, value);
+    }
+}
+
+#[inline(always)]
+fn absorb_four<C: Combine>(
+    totals: &mut [C::Value],
+    a: &[C::Value],
+    b: &[C::Value],
+    c: &[C::Value],
+    d: &[C::Value],
+) {
+    for ((((total, &a), &b), &c), &d) in totals.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+        *total = C::combine(*total, C::combine(C::combine(a, b), C::combine(c, d)));
+    }
+}

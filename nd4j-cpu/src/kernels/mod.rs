@@ -1,0 +1,15 @@
+//! The innermost loops of maps and reductions, as function pointers chosen for a vector level.
+
+mod convert;
+mod copy;
+mod elementwise;
+mod fold;
+mod position;
+mod reducer;
+mod target;
+#[cfg(target_arch = "x86_64")]
+mod transpose;
+
+pub(crate) use copy::{Copier, Plane, Transfer, copier};
+pub(crate) use elementwise::{map_kernel, picoseconds, step_kernel};
+pub(crate) use reducer::{Columns, Merge, Partial, Reducer};

@@ -1,0 +1,102 @@
+//! The kernels of each reduction, for each element type.
+
+use nd4j_api::backend::ReduceOp;
+use nd4j_api::backend::kernel::Kernel;
+use nd4j_api::{Complex32, Complex64, DataType};
+
+use super::Plane;
+use super::fold::{Along, Combine, Down, Max, Merging, Min, Product, Sum};
+use super::position::{Extreme, Find, FindDown, MergeFound};
+use super::target::{routine, unary};
+use crate::level::VectorLevel;
+
+/// The results so far for several outputs. Only a search for positions uses `positions`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Partial {
+    pub values: *mut u8,
+    pub positions: *mut i64,
+}
+
+/// A reduction of each column of a tile. `from` must be `height` readable, dense rows of `width`
+/// values, and `to` must have room for `width` results apart from them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Columns {
+    pub to: Partial,
+    pub from: Plane,
+    pub height: usize,
+    pub width: usize,
+    /// The position of the first row among the reduced elements.
+    pub first: i64,
+    /// How much later each next row is.
+    pub step: i64,
+}
+
+/// A merging of partial results. Both must hold `len` of them, and be apart.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Merge {
+    pub into: Partial,
+    pub from: Partial,
+    pub len: usize,
+}
+
+/// The loops of one reduction on one type.
+#[derive(Clone, Copy)]
+pub(crate) struct Reducer {
+    /// Writes the one result of a run: a value, or a position within the run.
+    pub along: Kernel,
+    pub down: unsafe fn(&Columns),
+    pub merge: unsafe fn(&Merge),
+}
+
+impl Reducer {
+    #[inline]
+    pub(crate) fn new(op: ReduceOp, dtype: DataType, level: VectorLevel) -> Option<Self> {
+        use DataType::*;
+        macro_rules! by_type {
+            ($make:ident $way:ident: $($dtype:pat => $t:ty),*) => {
+                match dtype {
+                    $($dtype => Some(Self::$make::<$way<$t>, { 32 / size_of::<$t>() }>(level)),)*
+                    _ => None,
+                }
+            };
+            // Signed and unsigned integers wrap to the same bits.
+            (numbers $way:ident) => {
+                by_type!(of_values $way: F32 => f32, F64 => f64, Complex32 => self::Complex32,
+                    Complex64 => self::Complex64, I8 | U8 => u8, I16 | U16 => u16, I32 | U32 => u32,
+                    I64 | U64 => u64)
+            };
+            // A `bool` is ordered as its byte is.
+            (ordered $make:ident $way:ident) => {
+                by_type!($make $way: F32 => f32, F64 => f64, Bool | U8 => u8, U16 => u16, U32 => u32,
+                    U64 => u64, I8 => i8, I16 => i16, I32 => i32, I64 => i64)
+            };
+        }
+        match op {
+            ReduceOp::Sum => by_type!(numbers Sum),
+            ReduceOp::Product => by_type!(numbers Product),
+            ReduceOp::Min => by_type!(ordered of_values Min),
+            ReduceOp::Max => by_type!(ordered of_values Max),
+            ReduceOp::ArgMin => by_type!(ordered of_positions Min),
+            ReduceOp::ArgMax => by_type!(ordered of_positions Max),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn of_values<C: Combine, const N: usize>(level: VectorLevel) -> Self {
+        Self {
+            along: unary::<Along<C, N>>(level),
+            down: routine::<Down<C>>(level),
+            merge: routine::<Merging<C>>(level),
+        }
+    }
+
+    #[inline]
+    fn of_positions<E: Extreme, const N: usize>(level: VectorLevel) -> Self {
+        Self {
+            along: unary::<Find<E, N>>(level),
+            down: routine::<FindDown<E>>(level),
+            merge: routine::<MergeFound<E>>(level),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Compiles a loop that is written once, both for the baseline and for AVX2.
+//!
+//! AVX-512 machines run the AVX2 versions: these loops wait for memory, not for arithmetic.
+
+use nd4j_api::backend::kernel::Kernel;
+
+use crate::level::{Isa, VectorLevel};
+
+/// A loop with the signature of a [`Kernel`], over one operand.
+pub(super) trait Unary {
+    /// Implementations are `#[inline(always)]`, and so take on their caller's instructions.
+    ///
+    /// # Safety
+    /// `from` holds `len` elements, and `out` has room for the results.
+    unsafe fn run(len: usize, out: *mut u8, from: *const u8);
+}
+
+/// A loop whose arguments are gathered in one value.
+pub(super) trait Routine {
+    type Args;
+
+    /// Implementations are `#[inline(always)]`, and so take on their caller's instructions.
+    ///
+    /// # Safety
+    /// As `Args` documents. If `AVX2`, the machine has it.
+    unsafe fn run<const AVX2: bool>(args: &Self::Args);
+}
+
+macro_rules! versions {
+    ($(#[$features:meta])* $avx2:literal) => {
+        use super::{Routine, Unary};
+
+        $(#[$features])*
+        pub(super) unsafe fn unary<L: Unary>(
+            len: usize,
+            out: *mut u8,
+            a: *const u8,
+            _: *const u8,
+            _: *const u8,
+        ) {
+            // SAFETY: a kernel's caller promises what the loop needs.
+            unsafe { L::run(len, out, a) }
+        }
+
+        $(#[$features])*
+        pub(super) unsafe fn routine<R: Routine>(args: &R::Args) {
+            // SAFETY: the caller vouches for the arguments, and its level for the instructions.
+            unsafe { R::run::<$avx2>(args) }
+        }
+    };
+}
+
+mod baseline {
+    versions!(false);
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    versions!(
+        #[target_feature(enable = "avx2,fma,f16c")]
+        true
+    );
+}
+
+#[inline]
+pub(super) fn unary<L: Unary>(level: VectorLevel) -> Kernel {
+    match level.isa() {
+        Isa::Baseline => baseline::unary::<L>,
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 | Isa::Avx512 => avx2::unary::<L>,
+    }
+}
+
+#[inline]
+pub(super) fn routine<R: Routine>(level: VectorLevel) -> unsafe fn(&R::Args) {
+    match level.isa() {
+        Isa::Baseline => baseline::routine::<R>,
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 | Isa::Avx512 => avx2::routine::<R>,
+    }
+}

@@ -1,0 +1,297 @@
+//! Reductions of a program's values.
+//!
+//! Each tile collapses along whichever of its two axes are reduced, and the tiles that belong to the
+//! same outputs are combined in a [`tree`]. The tiles depend on the shape and strides alone, and the
+//! tree does not change when threads share it, so neither do the result's bits.
+
+mod tree;
+
+use std::ops::Range;
+use std::ptr::null;
+
+use nd4j_api::backend::{Op, Program, ReduceOp};
+use smallvec::SmallVec;
+use tree::Shelf;
+
+use crate::kernels::{Columns, Copier, Partial, Plane, Reducer, Transfer, copier};
+use crate::level::VectorLevel;
+use crate::scratch::with_scratch;
+use crate::threads::{for_each_range, for_each_task, task_count};
+use crate::tile::{Evaluator, Grid, Operand, Tape, Tile};
+
+/// The elements in a tile that is read where it lies. A dense run this long takes one kernel call.
+pub(crate) const LONG_TILE: usize = 8192;
+
+/// Rows shorter than this are slower to reduce than to transpose.
+const SHORT_ROW: usize = 12;
+
+/// The most rows that are added down a tile's columns, four at a time, before the tree takes over.
+const MOST_ROWS: usize = 61;
+
+/// The bytes in a row of partial results, which stay in the cache while rows stream past.
+const WIDEST_ROW: usize = 16 << 10;
+
+/// The bytes in a tile that is transposed.
+const CROSSED_TILE: usize = 8 << 10;
+
+/// Writes the whole output, or answers `None` and writes nothing.
+///
+/// # Safety
+/// `op` is a reduction of `program` by `how`, on the host.
+pub(crate) unsafe fn run(
+    op: &Op<'_>,
+    how: ReduceOp,
+    program: &Program,
+    level: VectorLevel,
+) -> Option<()> {
+    let reducer = Reducer::new(how, program.dtype(), level)?;
+    let mut tape = Tape::new(level);
+    tape.record(program, op.inputs())?;
+    let (layout, output) = (op.inputs().first()?.layout(), Operand::writing(op.output()));
+    let (shape, kept) = (layout.shape(), op.output().layout().rank());
+
+    let finds = how.combiner().is_none();
+    let mut order = SmallVec::<[isize; 8]>::from_elem(0, if finds { shape.len() } else { 0 });
+    for axis in kept..order.len() {
+        order[axis] = shape[axis + 1..].iter().product::<usize>() as isize;
+    }
+    let mut reduction = Reduction {
+        tape: &tape,
+        grid: orient(shape, kept, &tape, finds)?,
+        kept: 0..kept,
+        reduced: kept..shape.len(),
+        reducer,
+        size: program.dtype().size(),
+        order: finds.then_some(Operand { ptr: std::ptr::null_mut(), size: 0, strides: &order }),
+        registers: true,
+        output,
+        store: copier(output.size, level),
+    };
+    reduction.fit();
+    // SAFETY: the operands are those of a reduction, which the kernels were chosen for.
+    unsafe { reduction.run(task_count(layout.len(), tape.picoseconds)) };
+    Some(())
+}
+
+/// Chooses the tiles' axes, to suit the input that has the most elements of its own.
+fn orient<'a>(shape: &'a [usize], kept: usize, tape: &Tape<'_>, finds: bool) -> Option<Grid<'a>> {
+    let distinct = |operand: &Operand<'_>| -> usize {
+        let axes = shape.iter().zip(operand.strides);
+        axes.map(|(&len, &stride)| if stride == 0 { 1 } else { len }).product()
+    };
+    let lead = tape.operands().min_by_key(|operand| std::cmp::Reverse(distinct(operand)))?;
+    let mut grid = Grid::new(shape, &lead, tape.operands());
+    let (row, col) = (grid.row_axis, grid.col_axis);
+    let reduced = kept..shape.len();
+    let turn = match (reduced.contains(&row), reduced.contains(&col)) {
+        // The first of equal values must come first in the tile.
+        (true, true) => finds && row > col,
+        (false, false) => false,
+        _ => grid.len(col) < SHORT_ROW && grid.len(row) >= 2 * SHORT_ROW,
+    };
+    if turn {
+        grid.transpose();
+    }
+    Some(grid)
+}
+
+struct Reduction<'a, 'op> {
+    tape: &'a Tape<'op>,
+    grid: Grid<'a>,
+    kept: Range<usize>,
+    reduced: Range<usize>,
+    reducer: Reducer,
+    /// The bytes in a value.
+    size: usize,
+    /// Where positions are sought, an operand whose offsets are the elements' positions.
+    order: Option<Operand<'a>>,
+    /// Whether the evaluator needs any.
+    registers: bool,
+    output: Operand<'a>,
+    store: Copier,
+}
+
+impl Reduction<'_, '_> {
+    /// Whether a tile's rows are combined with each other, and whether its columns are.
+    #[inline]
+    fn collapses(&self) -> (bool, bool) {
+        (self.reduced.contains(&self.grid.row_axis), self.reduced.contains(&self.grid.col_axis))
+    }
+
+    /// The rows and columns of outputs that a tile of this size adds to.
+    #[inline]
+    fn outputs(&self, height: usize, width: usize) -> (usize, usize) {
+        let (rows, cols) = self.collapses();
+        (if rows { 1 } else { height }, if cols { 1 } else { width })
+    }
+
+    /// Where both axes are treated alike, a tile is taken as one run, which must have no gaps.
+    fn is_in_place(&self, operand: &Operand<'_>) -> bool {
+        let (rows, cols) = self.collapses();
+        match self.tape.copied() {
+            Some(_) if rows == cols => self.grid.is_dense(operand),
+            Some(_) => operand.stride(self.grid.col_axis) == 1 || self.grid.is_dense(operand),
+            None => self.grid.has_rows(operand),
+        }
+    }
+
+    /// Sizes the tiles.
+    fn fit(&mut self) {
+        let (rows, cols) = self.collapses();
+        let downwards = rows && !cols;
+        if self.tape.is_one_operand() {
+            self.grid.fit(if cols { LONG_TILE } else { WIDEST_ROW / self.size });
+            if downwards {
+                self.grid.height = self.grid.len(self.grid.row_axis).min(MOST_ROWS);
+            }
+            self.registers = !self.tape.operands().all(|operand| self.is_in_place(&operand));
+        }
+        if self.registers {
+            let roomy = self.grid.is_crossed || downwards;
+            self.grid.fit(if roomy {
+                CROSSED_TILE / self.tape.widest
+            } else {
+                self.tape.capacity()
+            });
+            if downwards {
+                self.grid.height = self.grid.height.min(MOST_ROWS);
+            }
+        }
+    }
+
+    /// # Safety
+    /// The inputs are readable, and the output is writable and apart from them.
+    unsafe fn run(&self, tasks: usize) {
+        let groups = self.grid.count(self.kept.clone());
+        let tiles = self.grid.count(self.reduced.clone());
+        if groups >= tasks || tiles == 1 {
+            return for_each_range(groups, tasks, &|groups| {
+                // SAFETY: the caller vouches for the operands, and no other task has these outputs.
+                unsafe { self.totals(groups, 0..tiles, &|tile, total| self.write(tile, total)) }
+            });
+        }
+        // There are too few groups of outputs to go round, so threads share each group's tree.
+        let piece = (groups * tiles).div_ceil(tasks).next_power_of_two();
+        let pieces = tiles.div_ceil(piece);
+        self.with_shelf(groups * pieces, |totals| {
+            for_each_task(groups * pieces, &|task| {
+                let (group, start) = (task % groups, task / groups * piece);
+                let tiles = start..tiles.min(start + piece);
+                // SAFETY: the caller vouches for the inputs, and each task has its own place.
+                unsafe { self.totals(group..group + 1, tiles, &|_, total| totals.set(task, total)) }
+            });
+            self.with_shelf(tree::depth(pieces), |stack| {
+                let index = &mut self.grid.origin()[..];
+                for group in 0..groups {
+                    let (tile, mut task) = (self.grid.tile(index), group);
+                    // SAFETY: every task has left its total, and the caller vouches for the output.
+                    unsafe {
+                        tree::combine(stack, pieces, self.lanes(tile), self.reducer.merge, |top| {
+                            stack.set(top, totals.get(task));
+                            task += groups;
+                        });
+                        self.write(tile, stack.get(0));
+                    }
+                    self.grid.advance(index, self.kept.clone());
+                }
+            });
+        });
+    }
+
+    #[inline]
+    fn lanes(&self, tile: Tile<'_>) -> usize {
+        let (height, width) = self.outputs(tile.height, tile.width);
+        height * width
+    }
+
+    /// Lends `body` room for `count` tiles' partial results.
+    fn with_shelf(&self, count: usize, body: impl FnOnce(Shelf)) {
+        let (height, width) = self.outputs(self.grid.height, self.grid.width);
+        let bytes = |size: usize| (height * width * size).next_multiple_of(64);
+        let values = bytes(self.size);
+        let pitch = values + self.order.map_or(0, |_| bytes(size_of::<i64>()));
+        with_scratch(count * pitch, |ptr| body(Shelf { ptr, values, pitch }));
+    }
+
+    /// For each of `groups` of outputs, hands `finish` the total of its `tiles`.
+    ///
+    /// # Safety
+    /// The inputs are readable.
+    unsafe fn totals(
+        &self,
+        groups: Range<usize>,
+        tiles: Range<usize>,
+        finish: &dyn Fn(Tile<'_>, Partial),
+    ) {
+        let (grid, in_place) = (&self.grid, |operand: &Operand<'_>| self.is_in_place(operand));
+        self.with_shelf(tree::depth(tiles.len()), |stack| {
+            Evaluator::with(self.tape, grid, self.registers, in_place, |evaluator| {
+                let index = &mut grid.origin()[..];
+                grid.seek(index, self.kept.clone(), groups.start);
+                for _ in groups {
+                    grid.seek(index, self.reduced.clone(), tiles.start);
+                    let lanes = self.lanes(grid.tile(index));
+                    // SAFETY: the tiles are the grid's, and the shelf is measured for them.
+                    unsafe {
+                        tree::combine(stack, tiles.len(), lanes, self.reducer.merge, |top| {
+                            let tile = grid.tile(index);
+                            self.collapse(tile, evaluator.run(tile, None), stack.get(top));
+                            grid.advance(index, self.reduced.clone());
+                        });
+                    }
+                    finish(grid.tile(index), stack.get(0));
+                    grid.advance(index, self.kept.clone());
+                }
+            });
+        });
+    }
+
+    /// Reduces one tile's values.
+    ///
+    /// # Safety
+    /// `from` is what the evaluator made of `tile`, and `to` is on a shelf.
+    #[inline]
+    unsafe fn collapse(&self, tile: Tile<'_>, from: Plane, to: Partial) {
+        let (rows, cols) = self.collapses();
+        let (height, width) =
+            if rows == cols { (1, tile.height * tile.width) } else { (tile.height, tile.width) };
+        let (first, step, across) = self.order.map_or((0, 0, 0), |order| {
+            let stride = |axis| order.stride(axis) as i64;
+            (
+                order.offset(tile.index) as i64,
+                stride(self.grid.row_axis),
+                stride(self.grid.col_axis),
+            )
+        });
+        // SAFETY: `from` has `height` dense rows of `width` values, and `to` has room for their results.
+        unsafe {
+            if !cols {
+                return (self.reducer.down)(&Columns { to, from, height, width, first, step });
+            }
+            for row in 0..height {
+                let (run, value) = (from.row(row, self.size), to.values.add(row * self.size));
+                if self.order.is_none() {
+                    (self.reducer.along)(width, value, run, null(), null());
+                    continue;
+                }
+                let position = to.positions.add(row);
+                (self.reducer.along)(width, position.cast(), run, null(), null());
+                let found = *position as usize;
+                value.copy_from_nonoverlapping(run.add(found * self.size), self.size);
+                let (down, along) =
+                    if rows { (found / tile.width, found % tile.width) } else { (0, found) };
+                *position = first + down as i64 * step + along as i64 * across;
+            }
+        }
+    }
+
+    /// # Safety
+    /// `total` holds the results for `tile`'s outputs, which are writable.
+    unsafe fn write(&self, tile: Tile<'_>, total: Partial) {
+        let (height, width) = self.outputs(tile.height, tile.width);
+        let results = if self.order.is_some() { total.positions.cast() } else { total.values };
+        let (to, from) = (self.grid.plane(&self.output, tile.index), Plane::dense(results, width));
+        // SAFETY: the caller vouches for both sides.
+        unsafe { (self.store)(&Transfer { to, from, height, width }) };
+    }
+}

@@ -1,0 +1,141 @@
+//! Plays a tape over one tile after another.
+
+use smallvec::SmallVec;
+
+use super::tape::Call;
+use super::{Grid, Operand, Tape, Tile};
+use crate::kernels::{Copier, Plane, Transfer, copier};
+use crate::scratch::with_scratch;
+
+/// One thread's registers for a [`Tape`].
+pub(crate) struct Evaluator<'a> {
+    calls: &'a [Call],
+    grid: &'a Grid<'a>,
+    feeds: SmallVec<[Feed<'a>; 4]>,
+    /// Where each step's value is, for the current tile.
+    slots: SmallVec<[Slot; 12]>,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    ptr: *mut u8,
+    /// The bytes in an element.
+    size: usize,
+    /// The elements from one row to the next, unless rows follow each other without gaps.
+    row_stride: Option<isize>,
+}
+
+impl Slot {
+    #[inline]
+    fn plane(&self, width: usize) -> Plane {
+        Plane {
+            ptr: self.ptr,
+            row_stride: self.row_stride.unwrap_or(width as isize),
+            col_stride: 1,
+        }
+    }
+}
+
+/// How an input or a constant reaches its slot.
+struct Feed<'a> {
+    step: usize,
+    operand: Operand<'a>,
+    /// `None` if kernels read the operand where it is.
+    copier: Option<Copier>,
+    /// The first element, height and width of what the register holds.
+    held: (*mut u8, usize, usize),
+}
+
+impl Feed<'_> {
+    #[inline]
+    fn holds(&self, from: Plane, tile: Tile<'_>) -> bool {
+        let (ptr, height, width) = self.held;
+        let fits = match (from.row_stride, from.col_stride) {
+            (0, 0) => tile.height * tile.width <= height * width,
+            _ if tile.height == 1 => tile.width <= width,
+            _ => tile.width == width && tile.height <= height,
+        };
+        ptr == from.ptr && fits
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    /// Lends `body` an evaluator. Operands for which `in_place` is false are copied to registers,
+    /// and it must be false for any that lacks dense rows. Without `registers`, none may be needed.
+    #[inline]
+    pub(crate) fn with(
+        tape: &'a Tape<'_>,
+        grid: &'a Grid<'a>,
+        registers: bool,
+        in_place: impl Fn(&Operand<'_>) -> bool,
+        body: impl FnOnce(&mut Self),
+    ) {
+        let bytes = if registers { grid.height * grid.width * tape.widest } else { 0 };
+        let bytes = bytes.next_multiple_of(64);
+        with_scratch(bytes * tape.registers, |scratch: *mut u8| {
+            let mut this =
+                Self { calls: &tape.calls, grid, feeds: SmallVec::new(), slots: SmallVec::new() };
+            for value in &tape.values {
+                let ptr = scratch.wrapping_add(value.register * bytes);
+                this.slots.push(Slot { ptr, size: value.size, row_stride: None });
+            }
+            for source in &tape.sources {
+                let (step, operand) = (source.step, source.resolved());
+                let copier = (!in_place(&operand)).then(|| copier(operand.size, tape.level));
+                if copier.is_none() && !grid.is_dense(&operand) {
+                    this.slots[step].row_stride = Some(operand.stride(grid.row_axis));
+                }
+                this.feeds.push(Feed { step, operand, copier, held: (std::ptr::null_mut(), 0, 0) });
+            }
+            body(&mut this);
+        });
+    }
+
+    /// Computes a tile, and says where its dense rows are: at `target`, if one is given.
+    ///
+    /// # Safety
+    /// `tile` is of this grid, over whose shape the inputs are readable. A `target` is given only if
+    /// the result is computed; its dense rows are writable, and either are an input's or overlap none.
+    #[inline]
+    pub(crate) unsafe fn run(&mut self, tile: Tile<'_>, target: Option<Plane>) -> Plane {
+        let Tile { index, height, width } = tile;
+        let slots = &mut self.slots[..];
+        for feed in &mut self.feeds {
+            let from = self.grid.plane(&feed.operand, index);
+            match feed.copier {
+                None => slots[feed.step].ptr = from.ptr,
+                Some(_) if feed.holds(from, tile) => {}
+                Some(copy) => {
+                    let to = slots[feed.step].plane(width);
+                    // SAFETY: the tile is the input's, and a register has room for any tile.
+                    unsafe { copy(&Transfer { to, from, height, width }) };
+                    feed.held = (from.ptr, height, width);
+                }
+            }
+        }
+        let result = slots.len() - 1;
+        if let Some(Plane { ptr, row_stride, .. }) = target {
+            slots[result].ptr = ptr;
+            slots[result].row_stride = Some(row_stride).filter(|&stride| stride != width as isize);
+        }
+        for call in self.calls {
+            let operands =
+                [call.step, call.args[0], call.args[1], call.args[2]].map(|step| &slots[step]);
+            // SAFETY: each slot holds the tile's values of the type that the kernel was chosen for.
+            // Registers are shared only as kernels allow, and the caller vouches for the target.
+            unsafe {
+                if height == 1 || operands.iter().all(|slot| slot.row_stride.is_none()) {
+                    let [out, a, b, c] = operands.map(|slot| slot.ptr);
+                    (call.kernel)(height * width, out, a, b, c);
+                    continue;
+                }
+                let planes = operands.map(|slot| (slot.plane(width), slot.size));
+                for row in 0..height {
+                    let [out, a, b, c] = planes.map(|(plane, size)| plane.row(row, size));
+                    (call.kernel)(width, out, a, b, c);
+                }
+            }
+        }
+        slots[result].plane(width)
+    }
+}

@@ -1,0 +1,182 @@
+//! The choice of the two axes that tiles span, and the walk from tile to tile.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::Operand;
+use crate::kernels::Plane;
+
+/// The index of a tile's first element.
+type Index = SmallVec<[usize; 8]>;
+
+/// Tiles with fewer elements than this spend more time between kernels than in them.
+const WORTHWHILE: usize = 64;
+
+/// A row with fewer bytes than this is quicker to copy than to give a kernel call of its own.
+const LONG_ROW: usize = 256;
+
+/// The same, for a row that is repeated, and so is copied only once.
+const LONG_REPEATED_ROW: usize = 1024;
+
+/// A shape cut into tiles of `height` steps along one axis by `width` along another.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grid<'a> {
+    shape: &'a [usize],
+    /// Past the last axis, where only one is worth spanning.
+    pub row_axis: usize,
+    pub col_axis: usize,
+    pub height: usize,
+    pub width: usize,
+    /// Whether some operand lies along the row axis, and has to be transposed.
+    pub is_crossed: bool,
+}
+
+/// One rectangle of a [`Grid`], which may be cut short by the edges.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tile<'a> {
+    pub index: &'a [usize],
+    pub height: usize,
+    pub width: usize,
+}
+
+impl<'a> Grid<'a> {
+    /// Tiles of one element, with rows along `lead`'s fastest axis.
+    pub(crate) fn new<'b>(
+        shape: &'a [usize],
+        lead: &Operand<'_>,
+        mut others: impl Iterator<Item = Operand<'b>>,
+    ) -> Self {
+        let mut grid =
+            Self { shape, row_axis: 1, col_axis: 0, height: 1, width: 1, is_crossed: false };
+        if shape.len() == 1 {
+            return grid;
+        }
+        let axes = (0..shape.len()).rev().filter(|&axis| shape[axis] > 1);
+        let col = axes.clone().min_by_key(|&axis| lead.distance(axis)).unwrap_or(shape.len() - 1);
+        let rest = axes.filter(|&axis| axis != col);
+        let roomy = rest.clone().filter(|&axis| shape[axis] * shape[col] >= WORTHWHILE);
+        let crossing = others.find_map(|other| {
+            let fastest = roomy.clone().min_by_key(|&axis| other.distance(axis))?;
+            (other.stride(col) != 0 && other.distance(fastest) < other.distance(col))
+                .then_some(fastest)
+        });
+        let row = crossing
+            .or_else(|| roomy.min_by_key(|&axis| lead.distance(axis)))
+            .or_else(|| rest.max_by_key(|&axis| shape[axis]));
+        (grid.row_axis, grid.col_axis) = (row.unwrap_or(shape.len()), col);
+        grid.is_crossed = crossing.is_some();
+        grid
+    }
+
+    /// Exchanges rows and columns, before tiles are sized.
+    pub(crate) fn transpose(&mut self) {
+        (self.row_axis, self.col_axis) = (self.col_axis, self.row_axis);
+        self.is_crossed = true;
+    }
+
+    #[inline]
+    pub(crate) fn len(&self, axis: usize) -> usize {
+        self.shape.get(axis).copied().unwrap_or(1)
+    }
+
+    /// Sizes tiles to hold up to `capacity` elements, in rows as long as they can be. Crossed
+    /// tiles are squarer, so that both sides of the transposition use whole cache lines.
+    #[inline]
+    pub(crate) fn fit(&mut self, capacity: usize) {
+        let (rows, cols) = (self.len(self.row_axis), self.len(self.col_axis));
+        if rows * cols <= capacity {
+            (self.height, self.width) = (rows, cols);
+            return;
+        }
+        let tall = if self.is_crossed { rows.min(1 << (capacity.ilog2() / 2)) } else { 1 };
+        self.width = cols.min(whole_vectors(capacity / tall));
+        self.height = rows.min(whole_vectors(capacity / self.width));
+    }
+
+    /// Whether kernels can work on `operand` where it is.
+    #[inline]
+    pub(crate) fn has_rows(&self, operand: &Operand<'_>) -> bool {
+        let enough = if operand.stride(self.row_axis) == 0 { LONG_REPEATED_ROW } else { LONG_ROW };
+        let long = operand.stride(self.col_axis) == 1 && self.width * operand.size >= enough;
+        long || self.is_dense(operand)
+    }
+
+    /// Whether each tile of `operand` is one run of neighbours.
+    #[inline]
+    pub(crate) fn is_dense(&self, operand: &Operand<'_>) -> bool {
+        let joined = self.width == self.len(self.col_axis)
+            && operand.stride(self.row_axis) == self.width as isize;
+        (self.width == 1 || operand.stride(self.col_axis) == 1) && (self.height == 1 || joined)
+    }
+
+    /// The part of `operand` that starts at `index`.
+    #[inline]
+    pub(crate) fn plane(&self, operand: &Operand<'_>, index: &[usize]) -> Plane {
+        let (row_stride, col_stride) =
+            (operand.stride(self.row_axis), operand.stride(self.col_axis));
+        Plane { ptr: operand.at(index), row_stride, col_stride }
+    }
+
+    #[inline]
+    pub(crate) fn origin(&self) -> Index {
+        Index::from_elem(0, self.shape.len())
+    }
+
+    #[inline]
+    pub(crate) fn tile<'b>(&self, index: &'b [usize]) -> Tile<'b> {
+        let left = |axis| index.get(axis).map_or(1, |done| self.shape[axis] - done);
+        let height = self.height.min(left(self.row_axis));
+        Tile { index, height, width: self.width.min(left(self.col_axis)) }
+    }
+
+    /// How many tiles there are along `axes`, with the others held still.
+    #[inline]
+    pub(crate) fn count(&self, axes: Range<usize>) -> usize {
+        axes.map(|axis| self.count_along(axis)).product()
+    }
+
+    /// Moves `index` along `axes` to the tile of this number, counting in row-major order.
+    #[inline]
+    pub(crate) fn seek(&self, index: &mut [usize], axes: Range<usize>, mut number: usize) {
+        for axis in axes.rev() {
+            index[axis] = 0;
+            if number > 0 {
+                let count = self.count_along(axis);
+                (index[axis], number) = (number % count * self.step(axis), number / count);
+            }
+        }
+    }
+
+    /// Moves `index` along `axes` to the next tile, or from the last to the first.
+    #[inline]
+    pub(crate) fn advance(&self, index: &mut [usize], axes: Range<usize>) {
+        for axis in axes.rev() {
+            index[axis] += self.step(axis);
+            if index[axis] < self.shape[axis] {
+                return;
+            }
+            index[axis] = 0;
+        }
+    }
+
+    #[inline]
+    fn count_along(&self, axis: usize) -> usize {
+        let (len, step) = (self.shape[axis], self.step(axis));
+        if step == len { 1 } else { len.div_ceil(step) }
+    }
+
+    #[inline]
+    fn step(&self, axis: usize) -> usize {
+        match axis {
+            _ if axis == self.col_axis => self.width,
+            _ if axis == self.row_axis => self.height,
+            _ => 1,
+        }
+    }
+}
+
+/// Rounds a long side down, so that kernels have no tail to finish.
+fn whole_vectors(len: usize) -> usize {
+    if len >= 64 { len & !31 } else { len }
+}

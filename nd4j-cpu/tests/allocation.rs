@@ -1,0 +1,53 @@
+//! What operations ask of the system allocator. It counts for the whole process, hence its own binary.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use nd4j_cpu::prelude::*;
+
+struct Counting;
+
+static BYTES: AtomicUsize = AtomicUsize::new(0);
+
+// SAFETY: every request goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        BYTES.fetch_add(layout.size(), Relaxed);
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, ptr: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.dealloc(ptr, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn allocated_by<R>(work: impl FnOnce() -> R) -> usize {
+    let before = BYTES.load(Relaxed);
+    work();
+    BYTES.load(Relaxed) - before
+}
+
+#[test]
+fn working_memory_does_not_grow_with_the_input() {
+    const SIDE: usize = 400;
+    const PAYLOAD: usize = SIDE * SIDE * size_of::<f64>();
+    // Each thread has working memory of its own, and any of them might first help in a later pass.
+    nd4j_cpu::set_thread_count(1);
+    let [a, b] = [1.5, 2.5].map(|value| Array::full([SIDE, SIDE], value).unwrap());
+    let fused = || ((a.expr() - b.t()) / &b).square() * -0.5 - &a;
+
+    let first_sum = allocated_by(|| fused().sum_axis(0).unwrap());
+    assert!(first_sum < PAYLOAD / 8, "{first_sum}");
+    let first_map = allocated_by(|| fused().eval().unwrap());
+    assert!((PAYLOAD..PAYLOAD * 3 / 2).contains(&first_map), "{first_map}");
+
+    let pass = || ((&a + &b) * &a - b.t().dup()).var_axis(1, 0.0).unwrap() + fused().sum().unwrap();
+    pass();
+    let later_pass = allocated_by(pass);
+    assert!(later_pass < 8 << 10, "{later_pass}");
+}
