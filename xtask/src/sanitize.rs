@@ -9,6 +9,8 @@ use crate::command::{Run, cargo};
 use crate::openblas;
 use crate::workspace::{Package, Workspace, features_argument};
 
+const BEYOND_VALGRIND: &str = "a_map_may_be_larger_than_memory";
+
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Test only this package [default: each crate that does not forbid unsafe code]
@@ -26,14 +28,17 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let packages = select(&workspace, &options.packages)?;
     let with_openblas = openblas::is_installed();
 
-    let mut tests = if !options.valgrind && has_nightly() {
-        under_address_sanitizer(&workspace)?
-    } else {
-        under_valgrind()?
-    };
+    let valgrind = options.valgrind || !has_nightly();
+    let mut tests = if valgrind { under_valgrind()? } else { under_address_sanitizer(&workspace)? };
     tests.args(packages.iter().map(|package| format!("--package={}", package.name)));
     tests.arg(features_argument(packages, with_openblas));
-    tests.args(["--no-fail-fast", "--", "--quiet"]).args(&options.filter).run()?;
+    tests.args(["--no-fail-fast", "--", "--quiet"]).args(&options.filter);
+    if valgrind {
+        tests.args(["--skip", BEYOND_VALGRIND]).run()?;
+        println!("skipped: {BEYOND_VALGRIND}, which needs more address space than valgrind has");
+    } else {
+        tests.run()?;
+    }
     if !with_openblas {
         println!("skipped: the OpenBLAS provider, because {}", openblas::MISSING);
     }
