@@ -26,6 +26,8 @@
 mod args;
 mod array;
 pub mod backend;
+#[cfg(feature = "conformance")]
+pub mod conformance;
 mod element;
 mod error;
 mod expr;

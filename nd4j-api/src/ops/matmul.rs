@@ -67,7 +67,7 @@ pub trait Matmul: INDArray<Elem: Number> {
 impl<A: INDArray<Elem: Number>> Matmul for A {}
 
 /// The product of two arrays of one numeric type.
-pub(super) fn matmul(engine: &dyn Engine, a: &Input<'_>, b: &Input<'_>) -> Result<Owned> {
+pub(crate) fn matmul(engine: &dyn Engine, a: &Input<'_>, b: &Input<'_>) -> Result<Owned> {
     let layout = Layout::row_major(&product_shape(a.shape(), b.shape())?)?;
     Owned::build(engine, a.dtype(), layout, |output| multiply(engine, a, b, output))
 }
@@ -92,7 +92,7 @@ fn product_shape(a: &[usize], b: &[usize]) -> Result<PerAxis<usize>> {
 
 /// Writes the product to an `output` of its shape.
 #[inline]
-fn multiply(
+pub(crate) fn multiply(
     engine: &dyn Engine,
     a: &Input<'_>,
     b: &Input<'_>,

@@ -9,10 +9,10 @@ mod complex;
 mod direct;
 mod elementwise;
 pub(crate) mod evaluate;
-mod matmul;
+pub(crate) mod matmul;
 mod operators;
 mod reduce;
-mod reducer;
+pub(crate) mod reducer;
 mod views;
 
 pub use complex::IComplexNDArray;

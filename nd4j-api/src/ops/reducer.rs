@@ -11,7 +11,7 @@ use crate::{Error, Layout, Result, plan};
 /// Reductions of values of one shape over one set of axes.
 ///
 /// Each gives a graph with those axes at length 1, so that it broadcasts against the values.
-pub(super) struct Reducer<'e> {
+pub(crate) struct Reducer<'e> {
     engine: &'e dyn Engine,
     shape: PerAxis<usize>,
     reduced: PerAxis<bool>,
@@ -20,7 +20,7 @@ pub(super) struct Reducer<'e> {
 }
 
 /// Runs `reduction` on `values`, with halves widened, and gives its result as `dtype`.
-pub(super) fn run<'a>(
+pub(crate) fn run<'a>(
     engine: &dyn Engine,
     values: Graph<'a>,
     axes: &AxisSet,
@@ -41,7 +41,7 @@ pub(super) fn run<'a>(
 
 impl Reducer<'_> {
     /// `empty` is the result over no values, if there is one.
-    pub(super) fn fold<'a>(
+    pub(crate) fn fold<'a>(
         &self,
         values: &Graph<'_>,
         op: ReduceOp,
