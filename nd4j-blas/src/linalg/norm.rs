@@ -1,0 +1,132 @@
+//! Matrix norms and condition numbers.
+
+use faer::MatRef;
+use nd4j_api::{Error, Ordered, Result};
+use nd4j_buffer::Element;
+use nd4j_cpu::Array;
+
+use super::{Lu, Using, svd};
+use crate::BlasElement;
+use crate::batch::{elements, run_of};
+use crate::element::{abs, is_finite};
+use crate::error::Fault;
+use crate::provider::portable;
+use crate::strided::Strided;
+
+/// A measure of a matrix's size: NumPy's `ord`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MatrixNorm {
+    /// The root of the sum of the squared magnitudes.
+    Frobenius,
+    /// The sum of the singular values.
+    Nuclear,
+    /// The greatest sum of a column's magnitudes.
+    One,
+    /// The largest singular value.
+    Two,
+    /// The greatest sum of a row's magnitudes.
+    Infinity,
+    /// The least sum of a column's magnitudes.
+    NegativeOne,
+    /// The least singular value.
+    NegativeTwo,
+    /// The least sum of a row's magnitudes.
+    NegativeInfinity,
+}
+
+use MatrixNorm::*;
+
+impl MatrixNorm {
+    fn is_minimum(self) -> bool {
+        matches!(self, NegativeOne | NegativeTwo | NegativeInfinity)
+    }
+
+    /// Folds what the norm measures in each line, or the singular values.
+    fn combine(self, parts: impl Iterator<Item = f64>) -> f64 {
+        match self {
+            // `hypot` would let an infinity hide a NaN.
+            Frobenius => {
+                parts.fold(0.0, |a, b| if (a + b).is_nan() { f64::NAN } else { a.hypot(b) })
+            }
+            Nuclear => parts.fold(0.0, |a, b| a + b),
+            One | Two | Infinity => parts.fold(0.0, Ordered::larger),
+            NegativeOne | NegativeTwo | NegativeInfinity => {
+                parts.fold(f64::INFINITY, Ordered::smaller)
+            }
+        }
+    }
+
+    fn of_elements<T: BlasElement>(self, a: MatRef<'_, T>) -> f64 {
+        let by_rows = match self {
+            _ if a.nrows().min(a.ncols()) == 0 => return 0.0,
+            Frobenius => a.col_stride() == 1 && a.ncols() > 1,
+            _ => matches!(self, Infinity | NegativeInfinity),
+        };
+        self.combine(if by_rows { a.transpose() } else { a }.col_iter().map(|line| match self {
+            Frobenius => portable().0.nrm2(line),
+            _ => line.iter().map(|&x| abs(x)).sum(),
+        }))
+    }
+}
+
+pub(super) fn of_each<T: BlasElement>(
+    op: &'static str,
+    a: Using<'_, T>,
+    norm: MatrixNorm,
+) -> Result<Array<T::Real>> {
+    let stack = a.array.stack(op)?;
+    if norm.is_minimum() && stack.sides().contains(&0) {
+        return Err(Error::shape(
+            op,
+            a.array.shape,
+            format!("an empty matrix has no {norm:?} norm"),
+        ));
+    }
+    if !matches!(norm, Nuclear | Two | NegativeTwo) {
+        return stack.batch(op).map(|i| Ok(norm.of_elements(stack.get(i)).cast()));
+    }
+    let s = svd::values(op, a)?;
+    stack.batch(op).map(|i| Ok(norm.combine(run_of(&s, i).iter().map(|s| s.cast())).cast()))
+}
+
+pub(super) fn condition<T: BlasElement>(
+    a: Using<'_, T>,
+    norm: MatrixNorm,
+) -> Result<Array<T::Real>> {
+    const OP: &str = "cond";
+    let stack = a.array.stack(OP)?;
+    let batch = stack.batch(OP);
+    if stack.sides().contains(&0) {
+        return Err(Error::shape(OP, a.array.shape, "an empty matrix has no condition number"));
+    }
+    let finish = |ratio: f64| Ok(if ratio.is_nan() { f64::INFINITY } else { ratio }.cast());
+    if matches!(norm, Two | NegativeTwo) {
+        let s = svd::values(OP, a)?;
+        return batch.map(|i| {
+            let s = run_of(&s, i);
+            let [most, least] = [s[0], s[s.len() - 1]].map(Element::cast::<f64>);
+            finish(if norm == Two { most / least } else { least / most })
+        });
+    }
+    // A matrix with no finite inverse is left with a zero one, which no other matrix has.
+    let lu = Lu::square(OP, a)?;
+    let mut inverses = batch.results(&stack.sides())?;
+    batch.each(|i| match lu.invert(i, inverses.matrix(i)) {
+        Err(fault @ Fault::Memory(_)) => Err(fault),
+        _ => {
+            if !inverses.run(i).iter().all(|&x| is_finite(x)) {
+                inverses.run(i).fill(T::ZERO);
+            }
+            Ok(())
+        }
+    })?;
+    let inverses = inverses.finish();
+    let forward = of_each(OP, a, norm)?;
+    let backward = of_each(OP, Using { array: Strided::of(&inverses), ..a }, norm)?;
+    batch.map(|i| {
+        let [forward, backward] =
+            [&forward, &backward].map(|norms| elements(norms)[i].cast::<f64>());
+        finish(if backward == 0.0 { f64::INFINITY } else { forward * backward })
+    })
+}

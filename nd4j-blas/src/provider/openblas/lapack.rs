@@ -1,0 +1,175 @@
+//! Decompositions, through ndarray-linalg's bindings.
+//!
+//! `getrf` and `potrf` are called directly: the bindings discard the pivots of a singular matrix, and
+//! take no leading dimension.
+
+use std::ffi::c_char;
+
+use cblas_sys::CblasColMajor;
+use faer::reborrow::{Reborrow, ReborrowMut};
+use faer::{MatMut, MatRef};
+use nd4j_buffer::{Buffer, Complex32, Complex64, Element};
+use ndarray_linalg::{JobSvd, MatrixLayout, Scalar, UPLO};
+
+use super::operands::{Matrix, int};
+use crate::BlasElement;
+use crate::LinalgErrorKind::{NoConvergence, NotPositiveDefinite};
+use crate::error::Outcome;
+use crate::matrix::{Scratch, copy, copy_lower, map_into, writable};
+use crate::provider::{SingularVectors, portable};
+
+pub(super) trait Lapack:
+    BlasElement + ndarray_linalg::Lapack + Scalar<Real: Element, Complex: Element>
+{
+    /// Returns LAPACK's `info`.
+    ///
+    /// # Safety
+    /// `a` is an exclusively borrowed `n` × `n` matrix.
+    unsafe fn potrf(n: i32, a: Matrix<Self>) -> i32;
+
+    /// # Safety
+    /// `a` is an exclusively borrowed `m` × `n` matrix, and there are `min(m, n)` pivots.
+    unsafe fn getrf(m: i32, n: i32, a: Matrix<Self>, pivots: &mut [i32]);
+}
+
+macro_rules! routines {
+    ($($T:ty: $potrf:ident $getrf:ident;)*) => {$(
+        impl Lapack for $T {
+            unsafe fn potrf(n: i32, a: Matrix<Self>) -> i32 {
+                let mut info = 0;
+                // SAFETY: the caller vouches for `a`.
+                unsafe { lapack_sys::$potrf(&(b'L' as c_char), &n, a.ptr.cast(), &a.ld, &mut info) };
+                info
+            }
+
+            unsafe fn getrf(m: i32, n: i32, a: Matrix<Self>, pivots: &mut [i32]) {
+                // SAFETY: the caller vouches for both. A zero pivot stays in the factors to be found.
+                unsafe { lapack_sys::$getrf(&m, &n, a.ptr.cast(), &a.ld, pivots.as_mut_ptr(), &mut 0) };
+            }
+        }
+    )*};
+}
+
+routines! {
+    f32: spotrf_ sgetrf_;
+    f64: dpotrf_ dgetrf_;
+    Complex32: cpotrf_ cgetrf_;
+    Complex64: zpotrf_ zgetrf_;
+}
+
+/// The layout of a dense matrix, if LAPACK can count its workspace: up to eight times its size.
+fn dense(rows: usize, cols: usize) -> Option<MatrixLayout> {
+    let fits = rows.saturating_mul(cols) <= i32::MAX as usize / 8;
+    fits.then(|| MatrixLayout::F { col: int(cols), lda: int(rows) })
+}
+
+fn in_place<T: Lapack>(a: MatMut<'_, T>) -> Option<Matrix<T>> {
+    dense(a.nrows(), a.ncols()).and(Matrix::of(a.rb(), CblasColMajor))
+}
+
+fn store<T: Element, U: Element>(to: &mut [T], from: &[U]) {
+    to.iter_mut().zip(from).for_each(|(to, from)| *to = from.cast());
+}
+
+fn store_matrix<T: Element, U: Element>(to: MatMut<'_, T>, from: &[U]) {
+    let from = MatRef::from_column_major_slice(from, to.nrows(), to.ncols());
+    map_into(to, from, Element::cast);
+}
+
+pub(super) fn cholesky<T: Lapack>(mut a: MatMut<'_, T>) -> Outcome {
+    assert_eq!(a.nrows(), a.ncols());
+    let Some(raw) = in_place(a.rb_mut()) else { return portable().0.cholesky(a) };
+    // SAFETY: `raw` describes `a`, which is square.
+    let info = unsafe { T::potrf(int(a.nrows()), raw) };
+    // OpenBLAS takes a pivot that has overflowed to NaN for a positive one.
+    let lost = || (0..a.nrows()).find(|&i| Element::cast::<f64>(a[(i, i)]).is_nan());
+    let failed = if info > 0 { Some(info as usize - 1) } else { lost() };
+    failed.map_or(Ok(()), |pivot| Err(NotPositiveDefinite { pivot }.into()))
+}
+
+pub(super) fn lu<T: Lapack>(mut a: MatMut<'_, T>, pivots: &mut [u64]) -> Outcome {
+    let Some(raw) = in_place(a.rb_mut()) else { return portable().0.lu(a, pivots) };
+    let mut from_one = Buffer::zeros(a.nrows().min(a.ncols()))?;
+    // SAFETY: `raw` describes `a`, and the pivots were counted from its shape.
+    unsafe { T::getrf(int(a.nrows()), int(a.ncols()), raw, writable(&mut from_one)) };
+    pivots.iter_mut().zip(&from_one).for_each(|(pivot, &row)| *pivot = row as u64 - 1);
+    Ok(())
+}
+
+pub(super) fn qr<T: Lapack>(a: MatRef<'_, T>, q: MatMut<'_, T>, r: MatMut<'_, T>) -> Outcome {
+    let ((m, n), cols) = (a.shape(), q.ncols());
+    let Some((layout, q_layout)) = dense(m, n).zip(dense(m, cols)) else {
+        return portable().0.qr(a, q, r);
+    };
+    let steps = m.min(n);
+    let mut work = Scratch::zeros(m, n.max(cols))?;
+    copy(work.as_mut().subcols_mut(0, n), a);
+    let mut tau =
+        T::householder(layout, &mut work.elements()[..m * n]).map_err(|_| NoConvergence)?;
+    copy_lower(r.get_mut(..steps, ..).transpose_mut(), work.as_ref().get(..steps, ..n).transpose());
+    // The further columns of a square `q` come from reflections that do nothing.
+    tau.resize(cols, T::ZERO);
+    let basis = &mut work.elements()[..m * cols];
+    T::q(q_layout, basis, &tau).map_err(|_| NoConvergence)?;
+    store_matrix(q, basis);
+    Ok(())
+}
+
+pub(super) fn svd<T: Lapack>(
+    a: MatRef<'_, T>,
+    values: &mut [f64],
+    vectors: Option<SingularVectors<'_, T>>,
+) -> Outcome {
+    let (m, n) = a.shape();
+    let (job, cols) = match &vectors {
+        None => (JobSvd::None, n),
+        Some((u, _)) if u.ncols() == n => (JobSvd::Some, n),
+        Some(_) => (JobSvd::All, m),
+    };
+    let Some(layout) = dense(m, cols).and(dense(m, n)) else {
+        return portable().0.svd(a, values, vectors);
+    };
+    let mut work = Scratch::copy_of(a.into())?;
+    let found = T::svddc(layout, job, work.elements()).map_err(|_| NoConvergence)?;
+    store(values, &found.s);
+    if let (Some((u, vh)), Some(left), Some(right)) = (vectors, found.u, found.vt) {
+        store_matrix(u, &left);
+        store_matrix(vh, &right);
+    }
+    Ok(())
+}
+
+pub(super) fn eigh<T: Lapack>(
+    a: MatRef<'_, T>,
+    values: &mut [f64],
+    vectors: Option<MatMut<'_, T>>,
+) -> Outcome {
+    let n = a.nrows();
+    let Some(layout) = dense(n, n) else { return portable().0.eigh(a, values, vectors) };
+    let mut work = Scratch::zeros(n, n)?;
+    copy_lower(work.as_mut(), a);
+    let found = T::eigh(vectors.is_some(), layout, UPLO::Lower, work.elements());
+    store(values, &found.map_err(|_| NoConvergence)?);
+    if let Some(vectors) = vectors {
+        copy(vectors, work.as_ref());
+    }
+    Ok(())
+}
+
+pub(super) fn eig<T: Lapack>(
+    a: MatRef<'_, T>,
+    values: &mut [Complex64],
+    vectors: Option<MatMut<'_, Complex64>>,
+) -> Outcome {
+    let Some(layout) = dense(a.nrows(), a.ncols()) else {
+        return portable().0.eig(a, values, vectors);
+    };
+    let mut work = Scratch::copy_of(a.into())?;
+    let (found, basis) =
+        T::eig(vectors.is_some(), layout, work.elements()).map_err(|_| NoConvergence)?;
+    store(values, &found);
+    if let Some(vectors) = vectors {
+        store_matrix(vectors, &basis);
+    }
+    Ok(())
+}

@@ -1,0 +1,194 @@
+//! The provider in pure Rust.
+
+mod lu;
+mod product;
+mod qr;
+mod resources;
+mod spectral;
+mod triangular;
+pub(super) mod vector;
+
+use faer::linalg::cholesky::llt::factor as llt;
+use faer::traits::ComplexField;
+use faer::{ColMut, ColRef, MatMut, MatRef};
+use nd4j_buffer::{Complex32, Complex64};
+
+use super::{Kernels, Provider, Sealed, SingularVectors, Table};
+use crate::element::scale;
+use crate::error::Outcome;
+use crate::matrix::{Input, Mirror, Triangular};
+use crate::{BlasElement, LinalgErrorKind};
+use resources::{with_stack, with_threads};
+
+/// The default provider: pure Rust, built on the crate faer.
+///
+/// It reads any strides in place, and uses up to [`thread_count`](nd4j_cpu::thread_count) threads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Faer;
+
+impl Provider for Faer {
+    fn name(&self) -> &'static str {
+        "faer"
+    }
+}
+
+impl Sealed for Faer {
+    fn table(&self) -> &'static Table {
+        static TABLE: Table = Table { s: &Faer, d: &Faer, c: &Faer, z: &Faer };
+        &TABLE
+    }
+}
+
+/// An element type as faer sees it.
+trait Native: BlasElement + ComplexField {
+    /// The type in which singular values and eigenvalues are found. Their code is most of this
+    /// crate's build time, so it is compiled for double precision alone.
+    type Double: spectral::Double;
+}
+
+impl Native for f32 {
+    type Double = f64;
+}
+impl Native for f64 {
+    type Double = f64;
+}
+impl Native for Complex32 {
+    type Double = Complex64;
+}
+impl Native for Complex64 {
+    type Double = Complex64;
+}
+
+impl<T: Native> Kernels<T> for Faer {
+    fn dot(&self, x: ColRef<'_, T>, y: ColRef<'_, T>, conj: bool) -> T {
+        vector::dot(x, y, conj)
+    }
+
+    fn nrm2(&self, x: ColRef<'_, T>) -> f64 {
+        vector::nrm2(x)
+    }
+
+    fn asum(&self, x: ColRef<'_, T>) -> f64 {
+        vector::asum(x)
+    }
+
+    fn axpy(&self, alpha: T, x: ColRef<'_, T>, y: ColMut<'_, T>) {
+        vector::combine(x, y, |x, y| y + alpha * x);
+    }
+
+    fn scal(&self, alpha: T, x: ColMut<'_, T>) {
+        vector::apply(x, |x| alpha * x);
+    }
+
+    fn copy(&self, x: ColRef<'_, T>, y: ColMut<'_, T>) {
+        vector::combine(x, y, |x, _| x);
+    }
+
+    fn swap(&self, x: ColMut<'_, T>, y: ColMut<'_, T>) {
+        vector::exchange(x, y, |x, y| (y, x));
+    }
+
+    fn rot(&self, x: ColMut<'_, T>, y: ColMut<'_, T>, cos: f64, sin: f64) {
+        vector::exchange(x, y, |x, y| {
+            (scale(x, cos) + scale(y, sin), scale(y, cos) - scale(x, sin))
+        });
+    }
+
+    fn gemm(
+        &self,
+        alpha: T,
+        a: Input<'_, T>,
+        b: Input<'_, T>,
+        beta: T,
+        c: MatMut<'_, T>,
+    ) -> Outcome {
+        let par = resources::threads(&[c.nrows(), c.ncols(), a.mat.ncols()]);
+        product::gemm(alpha, a, b, beta, c, par);
+        Ok(())
+    }
+
+    fn symm(
+        &self,
+        mirror: Mirror,
+        alpha: T,
+        a: MatRef<'_, T>,
+        b: MatRef<'_, T>,
+        beta: T,
+        c: MatMut<'_, T>,
+    ) -> Outcome {
+        product::symm(mirror, alpha, a, b, beta, c);
+        Ok(())
+    }
+
+    fn syrk(
+        &self,
+        mirror: Mirror,
+        alpha: T,
+        a: Input<'_, T>,
+        beta: T,
+        c: MatMut<'_, T>,
+    ) -> Outcome {
+        product::syrk(mirror, alpha, a, beta, c);
+        Ok(())
+    }
+
+    fn trmm(&self, a: Triangular<'_, T>, b: MatMut<'_, T>) -> Outcome {
+        product::trmm(a, b)
+    }
+
+    fn trsm(&self, a: Triangular<'_, T>, b: MatMut<'_, T>) -> Outcome {
+        with_threads(&[b.nrows(), b.nrows(), b.ncols()], |par| triangular::solve(a, b, par));
+        Ok(())
+    }
+
+    fn cholesky(&self, a: MatMut<'_, T>) -> Outcome {
+        let n = a.nrows();
+        with_threads(&[n, n, n / 3], |par| {
+            with_stack(llt::cholesky_in_place_scratch::<T>(n, par, Default::default()), |stack| {
+                match llt::cholesky_in_place(a, Default::default(), par, stack, Default::default())
+                {
+                    Ok(_) => Ok(()),
+                    Err(llt::LltError::NonPositivePivot { index }) => {
+                        Err(LinalgErrorKind::NotPositiveDefinite { pivot: index }.into())
+                    }
+                }
+            })
+        })
+    }
+
+    fn lu(&self, a: MatMut<'_, T>, pivots: &mut [u64]) -> Outcome {
+        with_threads(&[a.nrows(), a.ncols(), pivots.len() / 2], |par| lu::factor(a, pivots, par));
+        Ok(())
+    }
+
+    fn qr(&self, a: MatRef<'_, T>, q: MatMut<'_, T>, r: MatMut<'_, T>) -> Outcome {
+        qr::factor(a, q, r)
+    }
+
+    fn svd(
+        &self,
+        a: MatRef<'_, T>,
+        values: &mut [f64],
+        vectors: Option<SingularVectors<'_, T>>,
+    ) -> Outcome {
+        spectral::svd(a, values, vectors)
+    }
+
+    fn eigh(
+        &self,
+        a: MatRef<'_, T>,
+        values: &mut [f64],
+        vectors: Option<MatMut<'_, T>>,
+    ) -> Outcome {
+        spectral::eigh(a, values, vectors)
+    }
+
+    fn eig(
+        &self,
+        a: MatRef<'_, T>,
+        values: &mut [Complex64],
+        vectors: Option<MatMut<'_, Complex64>>,
+    ) -> Outcome {
+        spectral::eig(a, values, vectors)
+    }
+}
