@@ -21,6 +21,8 @@ pub struct Error(Box<Failure>);
 
 struct Failure {
     op: &'static str,
+    /// Each place and a colon, outermost first.
+    places: String,
     kind: ErrorKind,
 }
 
@@ -122,7 +124,7 @@ impl Error {
     /// An error of the operation named `op`.
     #[cold]
     pub fn new(op: &'static str, kind: impl Into<ErrorKind>) -> Self {
-        Self(Box::new(Failure { op, kind: kind.into() }))
+        Self(Box::new(Failure { op, places: String::new(), kind: kind.into() }))
     }
 
     /// An error whose cause is a type of the caller's, or a message.
@@ -175,11 +177,23 @@ impl Error {
         self.0.op = op;
         self
     }
+
+    /// The same error, with a file or a part of one named before its cause.
+    ///
+    /// ```
+    /// let error = nd4j_api::Error::other("load", "it is empty").at("layer 2").at("model.bin");
+    /// assert_eq!(error.to_string(), "load: model.bin: layer 2: it is empty");
+    /// ```
+    #[must_use]
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.0.places = format!("{place}: {}", self.0.places);
+        self
+    }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.op(), self.kind())
+        write!(f, "{}: {}{}", self.op(), self.0.places, self.kind())
     }
 }
 
