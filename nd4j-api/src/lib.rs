@@ -29,8 +29,14 @@ pub mod backend;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod element;
+#[cfg(feature = "serde")]
+mod encoding;
 mod error;
 mod expr;
+#[cfg(feature = "ndarray")]
+mod interop;
+#[cfg(feature = "io")]
+pub mod io;
 mod layout;
 pub mod ops;
 mod plan;
@@ -40,6 +46,8 @@ mod scalar;
 
 pub use nd4j_buffer as buffer;
 pub use nd4j_buffer::{Complex, Complex32, Complex64, DataType, Element, bf16, f16, with_element};
+#[cfg(feature = "ndarray")]
+pub use ndarray;
 
 pub use args::{Axes, Indices, Keep, Shape, SignedIndex};
 pub use array::{
@@ -49,6 +57,8 @@ pub use backend::{Backend, HostBackend};
 pub use element::{Bitwise, ComplexNumber, Float, Inexact, Integer, Number, Ordered, RealNumber};
 pub use error::{Error, ErrorKind, Result};
 pub use expr::{Expr, Operand};
+#[cfg(feature = "ndarray")]
+pub use interop::AsNdarray;
 pub use layout::{Layout, MAX_RANK, NewAxis, Offsets, Order, SliceItem, Span, broadcast_shapes};
 
 /// What this crate's examples import in place of a real backend's prelude.

@@ -1,5 +1,9 @@
 //! The array types and the traits that carry their operations.
 
+#[cfg(feature = "ndarray")]
+pub use crate::AsNdarray;
+#[cfg(feature = "io")]
+pub use crate::io::{ReadArray, WriteArray};
 pub use crate::ops::*;
 pub use crate::{
     AnyArray, Backend, Complex, Complex32, Complex64, DataType, Element, Expr, Float, HostBackend,

@@ -87,6 +87,11 @@ impl<B: Backend> AnyArray<B> {
         NdArray::new(owned.within("cast").or_panic(), self.backend.clone())
     }
 
+    #[cfg(any(feature = "io", feature = "serde"))]
+    pub(crate) fn owned(&self) -> &Owned {
+        &self.owned
+    }
+
     fn check_type<T: Element>(&self, op: &'static str) -> Result<()> {
         match self.dtype() {
             found if found == T::DTYPE => Ok(()),

@@ -68,6 +68,22 @@ pub(crate) fn to_host(engine: &dyn Engine, source: &Input<'_>) -> Result<Owned> 
     }
 }
 
+/// Lends the elements on the host in row-major order, copied only if they are not there already.
+#[cfg(any(feature = "io", feature = "serde"))]
+pub(crate) fn lend_row_major<R>(
+    engine: &dyn Engine,
+    source: &Input<'_>,
+    visit: impl FnOnce(nd4j_buffer::DataView<'_>) -> R,
+) -> Result<R> {
+    let ready = source.is_on_host() && source.layout().is_contiguous(Order::RowMajor);
+    let copy = if ready { None } else { Some(to_host(engine, source)?) };
+    let source = copy.as_ref().map_or(source, |copy| copy.input());
+    Ok(visit(nd4j_buffer::with_element!(source.dtype(), T => {
+        // SAFETY: the elements are on the host and valid, and follow each other without gaps.
+        unsafe { std::slice::from_raw_parts(source.first::<T>(), source.layout().len()) }.into()
+    })))
+}
+
 /// A host array on `engine`: itself on a host backend, and otherwise a copy, without gaps.
 pub(crate) fn from_host(engine: &dyn Engine, source: Owned) -> Result<Owned> {
     if engine.is_host() {

@@ -1,0 +1,85 @@
+//! serde: a version, a shape, and a buffer of the elements in row-major order.
+
+use nd4j_buffer::{DataBuffer, DataView, Element};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+use crate::array::transfer::lend_row_major;
+use crate::backend::{Engine, Input};
+use crate::error::ResultExt;
+use crate::{
+    AnyArray, Backend, Error, INDArray, Layout, NdArray, NdView, NdViewMut, Result, array::sealed,
+};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "NdArray", deny_unknown_fields)]
+struct Encoded<S, E> {
+    #[serde(deserialize_with = "known_version")]
+    version: u32,
+    shape: S,
+    buffer: E,
+}
+
+/// Refuses another version before its fields can be misread.
+fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    let version = u32::deserialize(deserializer)?;
+    let unknown = || format!("deserialize: array version {version} is not the known {VERSION}");
+    (version == VERSION).then_some(version).ok_or_else(|| de::Error::custom(unknown()))
+}
+
+fn encode<S: Serializer>(engine: &dyn Engine, input: &Input<'_>, to: S) -> Result<S::Ok, S::Error> {
+    let shape = input.layout().shape();
+    let serialize =
+        |buffer: DataView<'_>| Encoded { version: VERSION, shape, buffer }.serialize(to);
+    lend_row_major(engine, input, serialize).within("serialize").map_err(ser::Error::custom)?
+}
+
+fn decode<B: Backend + Default>(shape: &[usize], buffer: DataBuffer) -> Result<AnyArray<B>> {
+    let layout = Layout::row_major(shape)?;
+    if layout.len() != buffer.len() {
+        let rule = format!("needs {} elements, not {}", layout.len(), buffer.len());
+        return Err(Error::shape("deserialize", shape, rule));
+    }
+    AnyArray::from_buffer(buffer, layout)
+}
+
+macro_rules! serialize {
+    ($($array:ty),*) => {$(
+        impl<T: Element, B: Backend> Serialize for $array {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                encode(self.backend(), sealed::Readable::raw_input(self), serializer)
+            }
+        }
+    )*};
+}
+serialize!(NdArray<T, B>, NdView<'_, T, B>, NdViewMut<'_, T, B>);
+
+impl<B: Backend> Serialize for AnyArray<B> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        encode(self.backend(), self.owned().input(), serializer)
+    }
+}
+
+impl<'de, B: Backend + Default> Deserialize<'de> for AnyArray<B> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Encoded::<Vec<usize>, _> { shape, buffer, .. } = Encoded::deserialize(deserializer)?;
+        decode(&shape, buffer).within("deserialize").map_err(de::Error::custom)
+    }
+}
+
+/// Checks the version, the element type, and the shape against the number of elements.
+///
+/// ```
+/// # use nd4j_api::doctest::*;
+/// let json = serde_json::to_string(&array![[0.1, f64::INFINITY]].t())?;
+/// assert_eq!(serde_json::from_str::<Array<f64>>(&json)?, array![[0.1], [f64::INFINITY]]);
+/// assert!(serde_json::from_str::<Array<f32>>(&json).is_err());
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+impl<'de, T: Element, B: Backend + Default> Deserialize<'de> for NdArray<T, B> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let typed = AnyArray::deserialize(deserializer)?.into_typed();
+        typed.within("deserialize").map_err(de::Error::custom)
+    }
+}

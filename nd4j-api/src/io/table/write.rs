@@ -1,0 +1,113 @@
+//! Writing tables.
+
+use std::io::Write;
+use std::path::Path;
+
+use nd4j_buffer::{BufferRead, with_element};
+
+use super::Separator;
+use crate::io::WriteArray;
+use crate::io::number::{check_real, write_exact};
+use crate::io::stored::{Elements, write_path, write_stream};
+use crate::{Error, Order, Result};
+
+const OP: &str = "write_table";
+
+/// Writes tables, with a choice of separator and header.
+///
+/// A matrix is written row by row, and a vector as one column. Each float gets the shortest text
+/// that reads back as the same bits, and a `bool` is 0 or 1.
+///
+/// ```
+/// # use nd4j_api::doctest::*;
+/// use nd4j_api::io::table::{Separator, TableWriter};
+///
+/// let mut text = Vec::new();
+/// let writer = TableWriter::new().separator(Separator::Semicolon).header(["x", "y"]);
+/// writer.write_to(&mut text, &array![[0.1, 2.0], [1e-9, f64::NAN]])?;
+/// assert_eq!(text, b"x;y\n0.1;2.0\n1e-9;nan\n");
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct TableWriter {
+    separator: Option<Separator>,
+    header: Option<Vec<String>>,
+}
+
+impl TableWriter {
+    /// A writer with no header, which puts tabs in a file named `.tsv` and commas elsewhere.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Says what to put between the cells.
+    pub fn separator(self, separator: Separator) -> Self {
+        Self { separator: Some(separator), ..self }
+    }
+
+    /// Names the columns.
+    pub fn header(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { header: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Writes a file, [whole or not at all](crate::io::write_atomically).
+    ///
+    /// # Errors
+    /// The array is complex, empty or of a rank above 2; the header has not one name for each
+    /// column; or the file cannot be written.
+    pub fn write(&self, path: impl AsRef<Path>, array: &impl WriteArray) -> Result<()> {
+        let path = path.as_ref();
+        let tabs = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tsv"));
+        let usual = if tabs { Separator::Tab } else { Separator::Comma };
+        write_path(OP, path, &mut |out| self.emit(array.to_elements(), usual, out))
+    }
+
+    /// Writes to any writer, as [`write`](Self::write) does to a file.
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write).
+    pub fn write_to(&self, mut writer: impl Write, array: &impl WriteArray) -> Result<()> {
+        write_stream(OP, &mut writer, &mut |out| {
+            self.emit(array.to_elements(), Separator::Comma, out)
+        })
+    }
+
+    fn emit(&self, array: Elements<'_>, usual: Separator, out: &mut dyn Write) -> Result<()> {
+        check_real(array.dtype())?;
+        let shape = array.layout().shape();
+        if shape.len() > 2 || shape.contains(&0) {
+            let rule = "a table has at most two axes, and at least one row and one column";
+            return Err(Error::shape(OP, shape, rule));
+        }
+        let width = shape.get(1).copied().unwrap_or(1);
+        let separator = self.separator.unwrap_or(usual).byte().unwrap_or(b' ');
+        let end =
+            |index: usize| [if (index + 1).is_multiple_of(width) { b'\n' } else { separator }];
+        if let Some(names) = &self.header {
+            if names.len() != width {
+                return Err(Error::shape(
+                    OP,
+                    shape,
+                    format!("the header has {} names", names.len()),
+                ));
+            }
+            for (index, name) in names.iter().enumerate() {
+                match !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_') {
+                    true => write!(out, "{name}")?,
+                    false => write!(out, "\"{}\"", name.replace('"', "\"\""))?,
+                }
+                out.write_all(&end(index))?;
+            }
+        }
+        array.in_order(Order::RowMajor, &mut |elements| {
+            with_element!(elements.dtype(), T => {
+                for (index, &element) in elements.try_as_slice::<T>()?.iter().enumerate() {
+                    write_exact(out, element)?;
+                    out.write_all(&end(index))?;
+                }
+            });
+            Ok(())
+        })
+    }
+}

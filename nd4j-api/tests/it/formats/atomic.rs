@@ -1,0 +1,81 @@
+//! Writing to a path leaves the old file or the new one.
+
+use std::fs;
+use std::io::{self, Write};
+
+use nd4j_api::io::NamedArrays;
+use nd4j_api::io::npz::Compression;
+
+use super::*;
+
+#[test]
+fn a_failed_write_leaves_the_old_file_and_nothing_else() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("kept");
+    fs::write(&path, "old")?;
+    let unfit = NamedArrays::new()
+        .with("fits", Array::<u8>::zeros([100_000])?)
+        .with("b", array![bf16::ONE]);
+    assert_refused(unfit.write_npz(&path, Compression::Stored), "\"b\": NumPy has no bf16");
+    assert_refused(array![[[1]]].write_table(&path), "at most two axes");
+    assert_eq!(fs::read(&path)?, b"old");
+    assert_eq!(fs::read_dir(folder.path())?.count(), 1);
+    Ok(())
+}
+
+/// A disk with room for so many bytes.
+struct Disk(usize);
+
+impl Write for Disk {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 = self.0.checked_sub(bytes.len()).ok_or(io::ErrorKind::StorageFull)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_full_disk_is_reported_by_every_writer() -> Result<()> {
+    for len in [20, 20_000] {
+        let a = Array::<f64>::zeros([len])?;
+        let named = NamedArrays::new().with("a", &a);
+        for result in [
+            a.write_npy_to(Disk(50)),
+            a.write_nd4j_to(Disk(50)),
+            a.write_nd4j_text_to(Disk(50)),
+            a.write_table_to(Disk(50)),
+            named.write_npz_to(Disk(50), Compression::Deflated),
+            named.write_safetensors_to(Disk(50)),
+        ] {
+            let error = result.unwrap_err();
+            assert!(
+                matches!(error.kind(), ErrorKind::Io(e) if e.kind() == io::ErrorKind::StorageFull)
+            );
+        }
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_permissions_are_kept() -> Result<()> {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir()?;
+    let [link, real, usual] =
+        ["link.csv", "real.csv", "usual"].map(|name| folder.path().join(name));
+    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    symlink("real.csv", &link)?;
+    array![1].write_table(&link)?;
+    fs::write(&usual, "")?;
+    assert_eq!(mode(&real), mode(&usual));
+
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640))?;
+    array![2].write_table(&link)?;
+    assert!(link.is_symlink());
+    assert_eq!((fs::read_to_string(&real)?.as_str(), mode(&real)), ("2\n", 0o640));
+    Ok(())
+}
