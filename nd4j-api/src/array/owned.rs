@@ -107,6 +107,13 @@ impl Owned {
         if self.storage.is_exclusive() { Ok(()) } else { self.unshare(engine) }
     }
 
+    /// The elements as the destination of a plan. Unless they are new, their layout may change.
+    pub(crate) fn output(&mut self, engine: &dyn Engine) -> Result<Output<'_>> {
+        self.make_exclusive(engine)?;
+        // SAFETY: the elements are valid and distinct, in memory that only this borrow reaches.
+        Ok(unsafe { Output::new(self.input.clone(), true) })
+    }
+
     #[cold]
     fn unshare(&mut self, engine: &dyn Engine) -> Result<()> {
         if self.storage.writes_through() {

@@ -75,6 +75,67 @@ pub enum OpKind<'a> {
     /// all three, and merged.
     #[non_exhaustive]
     Gemm {},
+    /// `output[b, i] = op over j ≤ i of inputs[0][b, j]`, for one type and one shape `[b…, n]`.
+    ///
+    /// The batch axes, of which there is at least one, are merged and ordered slowest first for the
+    /// output. Terms may be grouped in any way, and accumulated in a wider type.
+    #[non_exhaustive]
+    Scan {
+        /// How values combine. It has a [`combiner`](ReduceOp::combiner).
+        op: ReduceOp,
+    },
+    /// `output[i] = inputs[0][i, inputs[1][i], …, inputs[k][i]]`, for `k` of 1 or more.
+    ///
+    /// The indices are `i64` and have the output's shape, of rank 1 or more, whose axes are merged
+    /// in row-major order. The table, `inputs[0]`, has the output's type. Its first axes are the
+    /// output's, except that one along which it stands still has length 1 and stride 0. The `k`
+    /// indexed axes follow.
+    ///
+    /// An index into an axis of length `n` has been checked to lie in `-n..n`, and a negative one
+    /// counts from the end. That check ran on the backend, so a kernel must still keep any other
+    /// value from reaching outside the table; which element it then names is unspecified.
+    #[non_exhaustive]
+    Gather {},
+    /// `output[i, inputs[1][i], …, inputs[k][i]] = inputs[0][i]`, for each `i` in row-major order.
+    ///
+    /// This is [`Gather`](Self::Gather) in reverse: the output is the table, and `inputs[0]` has the
+    /// shape of the indices. The output already holds values, which stay where no index names them.
+    /// Where several name one element, the last wins.
+    #[non_exhaustive]
+    Scatter {
+        /// Whether the values, which are then numbers, are added instead, in any order.
+        add: bool,
+    },
+    /// `output[a, j]` is the index on axis `a` of the `j`th `true` of `inputs[0]`, in row-major order.
+    ///
+    /// The input is `bool`, of rank 1 or more. The output is `i64` and row-major, of shape
+    /// `[rank, count]`. That count was taken on the backend, so a kernel must write exactly the
+    /// output even if it finds more or fewer.
+    #[non_exhaustive]
+    Nonzero {},
+    /// `output[b, ..]` is the first `k` of `inputs[0][b, ..]` in a stable order, for shapes
+    /// `[b…, k]` and `[b…, n]` with `k ≤ n`.
+    ///
+    /// The values are ordered ones, `bool` included. NaN comes last in either direction, and -0.0
+    /// equals 0.0. The batch axes are as for [`Scan`](Self::Scan). The input may be the output
+    /// itself, element for element.
+    #[non_exhaustive]
+    Sort {
+        /// Whether the greatest comes first.
+        descending: bool,
+        /// Whether the output is the `i64` position of each value in its lane, instead of the value.
+        positions: bool,
+    },
+    /// `output[i]` is how many of `inputs[0]` come before `inputs[1][i]`, as an `i64`.
+    ///
+    /// `inputs[0]` is a vector of length `n`, in the ascending order of [`Sort`](Self::Sort), in
+    /// which all NaNs are equal. If it is not, each result is some number in `0..=n`. `inputs[1]`
+    /// has its type and the output's shape, with axes as for [`Map`](Self::Map).
+    #[non_exhaustive]
+    Search {
+        /// Whether equal values are counted too.
+        right: bool,
+    },
 }
 
 impl OpKind<'_> {
@@ -84,6 +145,12 @@ impl OpKind<'_> {
             Self::Map { .. } => "map",
             Self::Reduce { .. } => "reduce",
             Self::Gemm { .. } => "gemm",
+            Self::Scan { .. } => "scan",
+            Self::Gather { .. } => "gather",
+            Self::Scatter { .. } => "scatter",
+            Self::Nonzero { .. } => "nonzero",
+            Self::Sort { .. } => "sort",
+            Self::Search { .. } => "search",
         }
     }
 }

@@ -107,6 +107,13 @@ impl<'a> Graph<'a> {
         self.program.dtype()
     }
 
+    /// A graph of one input, with that under another layout; see [`Input::with_layout`].
+    pub(crate) fn with_only_layout(mut self, layout: Layout) -> Self {
+        assert!(self.inputs.len() == 1 && layout.len() == self.inputs[0].layout().len());
+        self.inputs[0] = self.inputs[0].with_layout(layout);
+        self
+    }
+
     /// Makes evaluation fail, unless the devices are the same.
     pub(crate) fn require_same<B: PartialEq + std::fmt::Debug>(&mut self, left: &B, right: &B) {
         if left != right {

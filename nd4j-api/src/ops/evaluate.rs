@@ -25,7 +25,7 @@ pub(super) fn arithmetic<T: Number>(op: MapOp) -> Function<T, T> {
 }
 
 #[inline(always)]
-fn check_device<T, B: Backend>(backend: &B, operand: &impl Operand<T, B>) -> Result<()> {
+pub(super) fn check_device<T, B: Backend>(backend: &B, operand: &impl Operand<T, B>) -> Result<()> {
     operand.operand_backend().map_or(Ok(()), |other| check_same_device(backend, other))
 }
 

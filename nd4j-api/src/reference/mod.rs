@@ -1,6 +1,8 @@
 //! Plain host kernels for every operation: the fallback of every backend, and its yardstick.
 
 mod gemm;
+mod index;
+mod lanes;
 mod program;
 mod reduce;
 
@@ -35,11 +37,23 @@ pub(crate) fn run(op: &Op<'_>) -> Result<()> {
         OpKind::Gemm {} => {
             with_element!(output.dtype(), T => gemm::run::<T>(&inputs[0], &inputs[1], output))
         }
+        OpKind::Scan { op } => {
+            with_element!(output.dtype(), T => lanes::scan::<T>(op, &inputs[0], output))
+        }
+        OpKind::Gather {} => with_element!(output.dtype(), T => index::gather::<T>(inputs, output)),
+        OpKind::Scatter { add } => {
+            with_element!(output.dtype(), T => index::scatter::<T>(add, inputs, output))
+        }
+        OpKind::Nonzero {} => index::nonzero(&inputs[0], output),
+        OpKind::Sort { descending, positions } => {
+            lanes::sort(descending, positions, &inputs[0], output)
+        }
+        OpKind::Search { right } => lanes::search(right, &inputs[0], &inputs[1], output),
     }
 }
 
 /// An empty `Vec` with room for `len` values, or an error where `with_capacity` would abort.
-fn scratch<T>(len: usize) -> Result<Vec<T>> {
+pub(crate) fn scratch<T>(len: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
     let refuse =
         |_| Error::from(nd4j_buffer::Error::out_of_memory(len.saturating_mul(size_of::<T>())));

@@ -49,8 +49,9 @@ fn what_is_written_is_what_numpy_writes() {
 
 #[test]
 fn what_holds_no_numbers_is_named() {
-    let refused =
-        |descr: &str, shape: &str, cause: &str| assert_refused(read(&file(1, &header(descr, shape), &[])), cause);
+    let refused = |descr: &str, shape: &str, cause: &str| {
+        assert_refused(read(&file(1, &header(descr, shape), &[])), cause)
+    };
     refused("'|O'", "(2,)", "pickled");
     refused("[('a', '<i4')]", "(2,)", "structured");
     refused("'<U8'", "(2,)", "strings");

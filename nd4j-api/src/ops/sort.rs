@@ -1,0 +1,216 @@
+//! Sorting lanes, and searching what is sorted.
+
+use nd4j_buffer::DataType;
+
+use super::selection::Selection;
+use super::stored::{Stored, apply, graph_of, narrowed, zeros};
+use crate::args::{PerAxis, resolve_axis};
+use crate::array::Owned;
+use crate::backend::{Engine, Input, OpKind, Output};
+use crate::error::ResultExt;
+use crate::expr::Graph;
+use crate::{
+    Error, INDArray, INDArrayMut, Layout, NdArray, NdViewMut, Operand, Ordered, Result,
+    SignedIndex, plan,
+};
+
+/// Where [`searchsorted`](Sorting::searchsorted) puts a value among its equals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum SearchSide {
+    /// Before them.
+    #[default]
+    Left,
+    /// After them.
+    Right,
+}
+
+/// A row names the methods for one direction.
+macro_rules! directions {
+    ($then:ident) => {
+        $then!("least", false, sort argsort bottom_k sort_in_place);
+        $then!("greatest", true, sort_descending argsort_descending top_k sort_descending_in_place);
+    };
+}
+
+macro_rules! copying {
+    ($first:literal, $descending:literal, $sort:ident $argsort:ident $best:ident $in_place:ident) => {
+        #[doc = concat!("A copy with each lane along `axis` in order, the ", $first, " first.")]
+        ///
+        /// # Errors
+        /// The axis does not exist.
+        fn $sort(&self, axis: impl SignedIndex) -> Result<NdArray<Self::Elem, Self::Backend>> {
+            apply(self, stringify!($sort), |engine, values| {
+                Sort { descending: $descending, ..Sort::VALUES }.run(engine, values, axis.to_isize())
+            })
+        }
+
+        #[doc = concat!("The position along `axis` from which [`", stringify!($sort), "`](Self::", stringify!($sort), ") takes each element.")]
+        ///
+        /// # Errors
+        /// The axis does not exist.
+        fn $argsort(&self, axis: impl SignedIndex) -> Result<NdArray<i64, Self::Backend>> {
+            apply(self, stringify!($argsort), |engine, values| {
+                Sort { descending: $descending, ..Sort::POSITIONS }.run(engine, values, axis.to_isize())
+            })
+        }
+
+        #[doc = concat!("The `k` ", $first, " elements of each lane along `axis`, in order, and their positions.")]
+        ///
+        /// # Errors
+        /// The axis does not exist, or is shorter than `k`.
+        #[doc(alias("topk", "partition", "argpartition"))]
+        fn $best(&self, axis: impl SignedIndex, k: usize) -> Result<WithPositions<Self::Elem, Self::Backend>> {
+            let (backend, sort) = (self.backend(), Sort { descending: $descending, keep: Some(k), ..Sort::POSITIONS });
+            let (values, positions) = sort.with_values(backend, self.raw_input(), axis.to_isize()).within(stringify!($best))?;
+            Ok((NdArray::new(values, backend.clone()), NdArray::new(positions, backend.clone())))
+        }
+    };
+}
+
+macro_rules! in_place {
+    ($first:literal, $descending:literal, $sort:ident $argsort:ident $best:ident $in_place:ident) => {
+        #[doc = concat!("[`", stringify!($sort), "`](Sorting::", stringify!($sort), "), in place.")]
+        ///
+        /// # Errors
+        /// The axis does not exist.
+        fn $in_place(&mut self, axis: impl SignedIndex) -> Result<()> {
+            let (output, backend) =
+                NdViewMut::of(self).within(stringify!($in_place))?.into_output();
+            let sort = Sort { descending: $descending, ..Sort::VALUES };
+            sort.in_place(&backend, output, axis.to_isize()).within(stringify!($in_place))
+        }
+    };
+}
+
+type WithPositions<T, B> = (NdArray<T, B>, NdArray<i64, B>);
+
+/// Sorting and searching.
+///
+/// Every sort is stable: equal elements, such as -0.0 and 0.0, keep their order. NaN comes last in
+/// either direction.
+///
+/// ```
+/// # use nd4j_api::doctest::*;
+/// let v = array![30, 10, 30, 20];
+/// assert_eq!(v.sort(0)?, array![10, 20, 30, 30]);
+/// assert_eq!(v.argsort_descending(0)?, array![0, 2, 3, 1]);
+/// assert_eq!(v.bottom_k(0, 2)?, (array![10, 20], array![1, 3]));
+/// assert_eq!(v.sort(0)?.searchsorted(array![20, 99], SearchSide::Left)?, array![1, 4]);
+/// # Ok::<(), Error>(())
+/// ```
+pub trait Sorting: INDArray<Elem: Ordered> {
+    directions!(copying);
+
+    /// For each of `values`, the position in this ascending vector at which it could be inserted
+    /// and keep the order. If the vector is not sorted, that is some position up to its length.
+    ///
+    /// # Errors
+    /// This is not a vector.
+    #[doc(alias("digitize", "bucketize"))]
+    fn searchsorted(
+        &self,
+        values: impl Operand<Self::Elem, Self::Backend>,
+        side: SearchSide,
+    ) -> Result<NdArray<i64, Self::Backend>> {
+        apply(self, "searchsorted", |engine, sorted| {
+            search(engine, sorted, graph_of(self.backend(), values)?, side)
+        })
+    }
+}
+
+/// [`Sorting`] in place.
+///
+/// ```
+/// # use nd4j_api::doctest::*;
+/// let mut a = array![[3, 2], [1, 0]];
+/// a.column_mut(0)?.sort_in_place(0)?;
+/// assert_eq!(a, array![[1, 2], [3, 0]]);
+/// # Ok::<(), Error>(())
+/// ```
+pub trait SortingMut: INDArrayMut<Elem: Ordered> {
+    directions!(in_place);
+}
+
+impl<A: INDArray<Elem: Ordered>> Sorting for A {}
+impl<A: INDArrayMut<Elem: Ordered>> SortingMut for A {}
+
+/// What is wanted of a sort.
+#[derive(Clone, Copy)]
+pub(super) struct Sort {
+    descending: bool,
+    positions: bool,
+    /// How many of each lane, if not all.
+    keep: Option<usize>,
+}
+
+impl Sort {
+    pub(super) const VALUES: Self = Self { descending: false, positions: false, keep: None };
+    pub(super) const POSITIONS: Self = Self { positions: true, ..Self::VALUES };
+
+    fn kind(self) -> OpKind<'static> {
+        OpKind::Sort { descending: self.descending, positions: self.positions }
+    }
+
+    pub(super) fn run(self, engine: &dyn Engine, values: &Input<'_>, axis: isize) -> Result<Owned> {
+        let axis = resolve_axis(axis, values.shape().len())?;
+        let mut shape = PerAxis::from_slice(values.shape());
+        if let Some(k) = self.keep
+            && std::mem::replace(&mut shape[axis], k) < k
+        {
+            return Err(Error::shape(
+                "sort",
+                values.shape(),
+                format!("axis {axis} is shorter than {k}"),
+            ));
+        }
+        let wide = Stored::widened(engine, values)?;
+        let wide = wide.input();
+        let dtype = if self.positions { DataType::I64 } else { wide.dtype() };
+        let layout = plan::result_layout(&shape, std::slice::from_ref(wide));
+        let sorted = Owned::build(engine, dtype, layout, |output| {
+            plan::along(engine, self.kind(), axis, wide, output)
+        })?;
+        if self.positions { Ok(sorted) } else { narrowed(engine, sorted, values.dtype()) }
+    }
+
+    /// The values, beside the positions that this sort gives.
+    fn with_values(
+        self,
+        engine: &dyn Engine,
+        values: &Input<'_>,
+        axis: isize,
+    ) -> Result<(Owned, Owned)> {
+        let positions = self.run(engine, values, axis)?;
+        let values =
+            Selection::Along(axis, Stored::new(engine, positions.input())?).read(engine, values)?;
+        Ok((values, positions))
+    }
+
+    fn in_place(self, engine: &dyn Engine, output: Output<'_>, axis: isize) -> Result<()> {
+        let values = output.as_input().clone();
+        if values.dtype().is_half() {
+            return Graph::new(self.run(engine, &values, axis)?)
+                .eval_into(engine, output)
+                .map(drop);
+        }
+        plan::along(engine, self.kind(), resolve_axis(axis, values.shape().len())?, &values, output)
+            .map(drop)
+    }
+}
+
+pub(super) fn search(
+    engine: &dyn Engine,
+    sorted: &Input<'_>,
+    values: Graph<'_>,
+    side: SearchSide,
+) -> Result<Owned> {
+    match sorted.shape() {
+        [0] => return zeros(engine, DataType::I64, &values.shape()?),
+        [_] => {}
+        shape => return Err(Error::shape("searchsorted", shape, "is not a vector")),
+    }
+    let (sorted, values) = (Stored::widened(engine, sorted)?, Stored::widened(engine, values)?);
+    Owned::build(engine, DataType::I64, Layout::row_major(values.input().shape())?, |output| {
+        plan::search(engine, side == SearchSide::Right, sorted.input(), values.input(), output)
+    })
+}

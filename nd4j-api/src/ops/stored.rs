@@ -1,0 +1,81 @@
+//! Operands for the operations that carry no program, and so need their values in memory.
+
+use nd4j_buffer::{Buffer, DataType, Element};
+
+use super::evaluate::check_device;
+use crate::array::{Owned, transfer};
+use crate::backend::{Engine, Input};
+use crate::error::ResultExt;
+use crate::expr::{Graph, Term};
+use crate::{Backend, INDArray, Layout, NdArray, Operand, Result};
+
+/// Values in memory: borrowed where they already were, and otherwise computed and kept alive.
+#[allow(missing_debug_implementations)]
+pub struct Stored<'a>(Graph<'a>);
+
+impl<'a> Stored<'a> {
+    pub(super) fn new(engine: &dyn Engine, values: impl Into<Term<'a>>) -> Result<Self> {
+        let graph = Graph::new(values);
+        let plain = graph.program().steps().len() == 1 && graph.inputs().len() == 1;
+        Ok(Self(if plain { graph } else { Graph::new(graph.eval(engine)?) }))
+    }
+
+    /// With halves as `f32`.
+    pub(super) fn widened(engine: &dyn Engine, values: impl Into<Term<'a>>) -> Result<Self> {
+        Self::new(engine, Graph::new(values).widened())
+    }
+
+    /// The values under a checked `shape` of equal size, copied only if strides cannot do it.
+    pub(super) fn reshaped(self, engine: &dyn Engine, shape: &[usize]) -> Result<Self> {
+        Ok(Self(match self.input().layout().reshaped(shape) {
+            Some(layout) => self.0.with_only_layout(layout),
+            None => Graph::new(self.0.eval_row_major(engine)?.reshaped(engine, shape)?),
+        }))
+    }
+
+    pub(super) fn input(&self) -> &Input<'_> {
+        &self.0.inputs()[0]
+    }
+}
+
+/// An operand, which must be on `backend`.
+pub(super) fn graph_of<'a, T, B: Backend>(
+    backend: &B,
+    operand: impl Operand<T, B> + 'a,
+) -> Result<Graph<'a>> {
+    check_device(backend, &operand)?;
+    Ok(Graph::new(operand.into_term()))
+}
+
+/// A vector that is computed on the host.
+pub(super) fn vector<T: Element>(
+    engine: &dyn Engine,
+    len: usize,
+    value: impl FnMut(usize) -> T,
+) -> Result<Owned> {
+    transfer::from_buffer(engine, Buffer::from_fn(len, value)?.into(), Layout::row_major(&[len])?)
+}
+
+/// Row-major zeros.
+pub(super) fn zeros(engine: &dyn Engine, dtype: DataType, shape: &[usize]) -> Result<Owned> {
+    Graph::new(Term::number(0.0, dtype)).eval_as(engine, Layout::row_major(shape)?)
+}
+
+/// `result` as `dtype`, from which it may have been widened.
+pub(super) fn narrowed(engine: &dyn Engine, result: Owned, dtype: DataType) -> Result<Owned> {
+    match result.input().dtype() == dtype {
+        true => Ok(result),
+        false => Graph::new(result).cast(dtype).eval(engine),
+    }
+}
+
+/// What `work` makes of `array`, with a type, or its error under the name `op`.
+#[inline]
+pub(super) fn apply<A: INDArray, U: Element>(
+    array: &A,
+    op: &'static str,
+    work: impl FnOnce(&dyn Engine, &Input<'_>) -> Result<Owned>,
+) -> Result<NdArray<U, A::Backend>> {
+    let result = work(array.backend(), array.raw_input()).within(op)?;
+    Ok(NdArray::new(result, array.backend().clone()))
+}
