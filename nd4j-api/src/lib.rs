@@ -41,6 +41,7 @@ mod layout;
 pub mod ops;
 mod plan;
 pub mod prelude;
+mod random;
 mod reference;
 mod scalar;
 
@@ -60,6 +61,9 @@ pub use expr::{Expr, Operand};
 #[cfg(feature = "ndarray")]
 pub use interop::AsNdarray;
 pub use layout::{Layout, MAX_RANK, NewAxis, Offsets, Order, SliceItem, Span, broadcast_shapes};
+#[doc(hidden)]
+pub use ops::close::{Compared, check_close};
+pub use random::{Bernoulli, Distribution, Normal, Rng};
 
 /// What this crate's examples import in place of a real backend's prelude.
 #[doc(hidden)]

@@ -10,3 +10,4 @@ pub use crate::{
     INDArray, INDArrayMut, Keep, NDArrayFactory, NdArray, NdView, NdViewMut, NewAxis, Number,
     Order, bf16, f16, s,
 };
+pub use crate::{Bernoulli, Normal, Rng, assert_close};

@@ -1,13 +1,11 @@
 //! An array whose element type is known only at run time.
 
-use std::fmt;
-
 use nd4j_buffer::{DataBuffer, DataType, Element, with_element};
 
 use super::{NdArray, NdView, Owned, transfer};
 use crate::error::ResultExt;
 use crate::expr::Graph;
-use crate::{Backend, Error, ErrorKind, INDArray, Layout, Result};
+use crate::{Backend, Error, ErrorKind, Layout, Result};
 
 /// An owned array with a run-time element type, as files and factories give.
 ///
@@ -114,8 +112,8 @@ impl<B: Backend> PartialEq for AnyArray<B> {
     }
 }
 
-impl<B: Backend> fmt::Debug for AnyArray<B> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        with_element!(self.dtype(), T => fmt::Debug::fmt(&self.cast::<T>().view(), f))
+impl<B> super::sealed::Readable for AnyArray<B> {
+    fn raw_input(&self) -> &crate::backend::Input<'_> {
+        self.owned.input()
     }
 }

@@ -7,6 +7,7 @@ use super::{NdArray, transfer};
 use crate::error::{ResultExt, returns};
 use crate::ops::{ViewsMut, evaluate};
 use crate::{Backend, Error, Float, INDArrayMut, Layout, RealNumber, Result, Shape};
+use crate::{Distribution, Integer, Normal, Rng};
 
 /// `-> Result` marks a constructor that can fail from its arguments.
 macro_rules! constructors {
@@ -143,12 +144,90 @@ constructors! {
         });
         vector(backend, values.map_err(Error::from)).within("linspace")
     }
+
+    /// An array of `element` of each index, which is called in row-major order.
+    ///
+    /// ```
+    /// # use nd4j_api::doctest::*;
+    /// let a = Array::from_fn([2, 3], |index| (10 * index[0] + index[1]) as u8)?;
+    /// assert_eq!(a, array![[0, 1, 2], [10, 11, 12]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The shape is too large to allocate.
+    #[doc(alias("fromfunction", "from_shape_fn"))]
+    fn from_fn<T: Element>(backend, shape: impl Shape, element: impl FnMut(&[usize]) -> T) -> Result {
+        let layout = Layout::row_major(shape.as_shape()).within("from_fn")?;
+        backend.from_buffer(tabulate(&layout, element).within("from_fn")?, layout)
+    }
+
+    /// Independent draws from a [`Distribution`]; see [`Rng`].
+    ///
+    /// # Errors
+    /// The distribution's parameters are invalid, or the shape is too large to allocate.
+    fn random<T: Element>(backend, shape: impl Shape, distribution: impl Distribution<T>, rng: &mut Rng) -> Result {
+        let values = rng.array(backend, distribution.law()?, T::DTYPE, shape.as_shape());
+        Ok(NdArray::new(values.within("random")?, backend.clone()))
+    }
+
+    /// Uniform draws from 0 up to but not including 1.
+    ///
+    /// # Errors
+    /// The shape is too large to allocate.
+    fn rand<T: Float>(backend, shape: impl Shape, rng: &mut Rng) -> Result {
+        backend.random(shape, T::ZERO..T::ONE, rng).within("rand")
+    }
+
+    /// Draws from the standard normal distribution.
+    ///
+    /// # Errors
+    /// The shape is too large to allocate.
+    #[doc(alias = "standard_normal")]
+    fn randn<T: Float>(backend, shape: impl Shape, rng: &mut Rng) -> Result {
+        backend.random(shape, Normal::STANDARD, rng).within("randn")
+    }
+
+    /// The numbers below `len`, in a random order.
+    ///
+    /// # Errors
+    /// They do not all fit in `T`, or are too many to allocate.
+    #[doc(alias = "randperm")]
+    fn permutation<T: Integer>(backend, len: usize, rng: &mut Rng) -> Result {
+        let last = len.saturating_sub(1) as u64;
+        if last.cast::<T>().cast::<u64>() != last {
+            return Err(Error::argument("permutation", format!("{last} does not fit in {}", T::DTYPE)));
+        }
+        let mut values = Buffer::from_fn(len, |i| (i as u64).cast()).within("permutation")?;
+        rng.shuffle(values.as_mut_slice()?);
+        vector(backend, Ok(values)).within("permutation")
+    }
 }
 
 fn vector<T: Element, B: Backend>(backend: &B, values: Result<Buffer<T>>) -> Result<NdArray<T, B>> {
     let values = values?;
     let layout = Layout::row_major(&[values.len()])?;
     backend.from_buffer(values, layout)
+}
+
+#[inline]
+fn tabulate<T: Element>(
+    layout: &Layout,
+    mut element: impl FnMut(&[usize]) -> T,
+) -> Result<Buffer<T>> {
+    let (shape, mut index) = (layout.shape(), [0; crate::MAX_RANK]);
+    let index = &mut index[..shape.len()];
+    Ok(Buffer::from_fn(layout.len(), |_| {
+        let value = element(index);
+        for (i, &len) in index.iter_mut().zip(shape).rev() {
+            *i += 1;
+            if *i < len {
+                break;
+            }
+            *i = 0;
+        }
+        value
+    })?)
 }
 
 fn steps<T: RealNumber>(start: T, end: T, step: T) -> Result<Buffer<T>> {

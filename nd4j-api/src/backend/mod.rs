@@ -25,6 +25,7 @@ pub use operand::{Input, Output};
 pub use program::{Program, Step, StepKind};
 
 use crate::Result;
+pub use crate::random::{Draw, Law};
 pub use crate::reference::Reference;
 
 /// A value that names a device. Two values are equal when they name the same one.

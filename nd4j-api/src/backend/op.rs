@@ -68,6 +68,14 @@ pub enum OpKind<'a> {
         /// The function of one element from each input, whose results are combined.
         program: &'a Program,
     },
+    /// The first elements of a [`Draw`](super::Draw), which defines every bit of them.
+    ///
+    /// There are no inputs. The output has rank 1, stride 1 and the draw's element type.
+    #[non_exhaustive]
+    Random {
+        /// The elements, as a function of their position.
+        draw: &'a super::Draw,
+    },
     /// `output[b] = inputs[0][b] · inputs[1][b]`, for shapes `[b…, m, n]`, `[b…, m, k]` and
     /// `[b…, k, n]`.
     ///
@@ -144,6 +152,7 @@ impl OpKind<'_> {
         match self {
             Self::Map { .. } => "map",
             Self::Reduce { .. } => "reduce",
+            Self::Random { .. } => "random",
             Self::Gemm { .. } => "gemm",
             Self::Scan { .. } => "scan",
             Self::Gather { .. } => "gather",

@@ -5,6 +5,7 @@
 
 mod broadcast;
 mod offsets;
+mod partition;
 mod reshape;
 mod slice;
 mod transform;
@@ -15,6 +16,7 @@ use std::ops::Range;
 pub(crate) use broadcast::broadcast_into;
 pub use broadcast::broadcast_shapes;
 pub use offsets::Offsets;
+pub(crate) use partition::Partition;
 pub use slice::{NewAxis, SliceItem, Span};
 
 use crate::args::{PerAxis, resolve_index};

@@ -5,7 +5,10 @@
 //! [`strict`](crate::backend::strict) mode forbids a fallback; it then panics. Those same causes are
 //! errors of every method that does return one.
 
+pub(crate) mod close;
+mod closures;
 mod complex;
+mod contract;
 mod direct;
 mod elementwise;
 pub(crate) mod evaluate;
@@ -15,6 +18,9 @@ mod join;
 pub(crate) mod matmul;
 mod operators;
 mod pad;
+mod parts;
+mod products;
+mod random;
 mod rearrange;
 mod reduce;
 pub(crate) mod reducer;
@@ -26,6 +32,8 @@ mod split;
 mod stored;
 mod views;
 
+pub use close::Closeness;
+pub use closures::Closures;
 pub use complex::IComplexNDArray;
 pub use elementwise::{Elementwise, ElementwiseMut};
 pub use index_array::IndexArray;
@@ -33,6 +41,9 @@ pub use indexing::{Indexing, IndexingMut};
 pub use join::{AsArray, MeshIndexing, concat, hstack, meshgrid, stack, vstack};
 pub use matmul::Matmul;
 pub use pad::PadMode;
+pub use parts::{Parts, PartsIter, PartsMut};
+pub use products::Products;
+pub use random::Randomize;
 pub use rearrange::Rearrange;
 pub use reduce::Reductions;
 pub use scan::Scans;

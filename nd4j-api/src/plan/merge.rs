@@ -70,3 +70,10 @@ pub(crate) fn in_memory_order(layout: &Layout) -> Layout {
     let [layout] = layouts;
     layout
 }
+
+/// The same elements of layouts of one shape, in the same order, under as few axes as will do.
+pub(crate) fn in_logical_order<const N: usize>(mut layouts: [Layout; N]) -> [Layout; N] {
+    let axes = (0..layouts[0].rank()).collect();
+    merge(&mut layouts, [Group { axes, lead: None }]);
+    layouts
+}

@@ -11,5 +11,6 @@ pub(crate) use gemm::gemm;
 pub(crate) use index::{Picks, search};
 pub(crate) use lanes::along;
 pub(crate) use map::{map, result_layout};
+pub(crate) use merge::in_logical_order;
 pub(crate) use merge::in_memory_order;
 pub(crate) use reduce::reduce;

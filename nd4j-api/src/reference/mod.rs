@@ -34,6 +34,14 @@ pub(crate) fn run(op: &Op<'_>) -> Result<()> {
         OpKind::Reduce { op, program } => with_element!(program.dtype(), T => {
             reduce::run(op, program::evaluate::<T>(program, inputs, inputs[0].layout().len())?, output)
         }),
+        OpKind::Random { draw } => {
+            // SAFETY: the output is contiguous and of the draw's type, and all of it is written.
+            unsafe {
+                crate::random::write_portably(draw, output.as_mut_ptr(), output.layout().len());
+                output.assume_written();
+            }
+            Ok(())
+        }
         OpKind::Gemm {} => {
             with_element!(output.dtype(), T => gemm::run::<T>(&inputs[0], &inputs[1], output))
         }

@@ -1,8 +1,11 @@
 //! The array API, on the reference backend.
 
 mod arithmetic;
+mod awkward;
 #[cfg(any(feature = "formats", feature = "serde"))]
 mod bits;
+mod closeness;
+mod closures;
 #[cfg(any(feature = "formats", feature = "serde"))]
 mod damage;
 #[cfg(feature = "serde")]
@@ -12,5 +15,9 @@ mod formats;
 #[cfg(feature = "ndarray")]
 mod interop;
 mod ownership;
+mod parts;
+mod printing;
+mod products;
+mod random;
 mod reductions;
 mod views;
