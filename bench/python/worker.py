@@ -1,0 +1,84 @@
+"""A Python peer's process. It speaks the protocol that `src/protocol.rs` describes."""
+
+import json
+import sys
+from collections.abc import Callable
+from time import perf_counter
+from timeit import Timer
+
+BATCH_SECONDS = 1e-4
+BINS = 1021
+
+
+def send(reply: object) -> None:
+    print(json.dumps(reply, allow_nan=False), flush=True)
+
+
+def digest(result: object) -> dict[str, list]:
+    """The shape, and the elements summed by row-major position modulo `BINS`."""
+    import numpy as np
+
+    array = np.asarray(result)
+    flat = array.ravel()
+    if np.iscomplexobj(flat):
+        flat = flat.view(flat.real.dtype)
+    whole = len(flat) - len(flat) % BINS
+    bins = flat[:whole].reshape(-1, BINS).sum(0, np.float64)
+    bins[: len(flat) - whole] += flat[whole:].astype(np.float64)
+    return {"shape": list(array.shape), "bins": bins[: len(flat)].tolist()}
+
+
+def take_turn(timer: Timer, seconds: float) -> list[float]:
+    """The time of a call in each batch. Batches grow until the clock can measure them."""
+    samples, calls, end = [], 1, perf_counter() + seconds
+    while not samples or perf_counter() < end:
+        elapsed = timer.timeit(calls)
+        if elapsed < BATCH_SECONDS:
+            calls *= 2
+        else:
+            samples.append(elapsed / calls)
+    return samples
+
+
+def serve(prepare: Callable[[dict], Callable[[], object]]) -> None:
+    timer = None
+    for line in sys.stdin:
+        match json.loads(line):
+            case {"prepare": task}:
+                try:
+                    call = prepare(task)
+                    send({"ready": {"digest": digest(call()), "peak_bytes": 0}})
+                    timer = Timer(call)
+                except ImportError as error:
+                    send({"unavailable": str(error)})
+                except Exception as error:
+                    send({"failed": repr(error)})
+            case {"turn": seconds}:
+                send({"samples": take_turn(timer, seconds)})
+            case "finish":
+                timer = call = None
+                send("finished")
+
+
+def main(name: str) -> None:
+    try:
+        import rows
+        import sweep
+        from libraries import LIBRARIES
+
+        library = LIBRARIES[name]()
+    except ImportError as error:
+        send({"unavailable": f"{error} in {sys.executable}"})
+        return
+
+    def prepare(task: dict) -> Callable[[], object]:
+        if "row" in task:
+            return rows.prepare(library, task["row"])
+        return sweep.prepare(task["cell"]["operation"], **task["cell"]["operands"])
+
+    send({"hello": library.description})
+    serve(prepare)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,41 @@
+//! The inputs, the same as `python/inputs.py` makes.
+
+use rayon::prelude::*;
+
+pub(crate) const MILLION: usize = 1_000_000;
+
+/// The elements of the blobs.
+pub(crate) const BLOB_LEN: usize = 16 << 20;
+
+/// Values in [0.5, 1.5): SplitMix64's mixing function, of the seed and the position.
+pub(crate) fn uniform_as<T: Send>(seed: u64, count: usize, convert: fn(f64) -> T) -> Vec<T> {
+    let value = |index: usize| {
+        let z = (index as u64 + 1 + (seed << 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let z = (z ^ (z >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        convert(((z ^ (z >> 31)) >> 12) as f64 / (1u64 << 52) as f64 + 0.5)
+    };
+    (0..count).into_par_iter().map(value).collect()
+}
+
+pub(crate) fn uniform(seed: u64, count: usize) -> Vec<f64> {
+    uniform_as(seed, count, |x| x)
+}
+
+pub(crate) fn uniform_f32(seed: u64, count: usize) -> Vec<f32> {
+    uniform_as(seed, count, |x| x as f32)
+}
+
+/// A symmetric matrix with a dominant diagonal.
+pub(crate) fn positive_definite(side: usize) -> Vec<f64> {
+    let a = uniform(0, side * side);
+    let element = |i: usize, j: usize| {
+        (a[i * side + j] + a[j * side + i]) / 2.0 + if i == j { side as f64 } else { 0.0 }
+    };
+    (0..side * side).map(|index| element(index / side, index % side)).collect()
+}
+
+/// The side of the matrices in a row such as `matmul_64`.
+pub(crate) fn side_of(row: &str) -> usize {
+    row.split('_').nth(1).and_then(|side| side.parse().ok()).expect("the row's name has a side")
+}

@@ -1,0 +1,86 @@
+//! The rows, through our public API.
+
+use anyhow::{Result, bail};
+use nd4j_blas::prelude::*;
+
+use crate::inputs::{MILLION, positive_definite, side_of, uniform, uniform_as};
+use crate::session::{Output, time, time_with};
+
+pub(super) fn row(name: &str) -> Result<()> {
+    match name {
+        "add" | "add_8" => {
+            let [a, b] = arrays::<f64, _>(&[if name == "add" { 10 * MILLION } else { 8 }]);
+            time(|| &a + &b)
+        }
+        "exp" => map(Array::exp),
+        "log" => map(Array::log),
+        "sin" => map(Array::sin),
+        "logpdf" => {
+            let [a, b, c] = arrays::<f64, _>(&[10 * MILLION]);
+            time(|| (((a.expr() - &b) / &c).square() * -0.5 - c.expr().log()).sum())
+        }
+        "poly" => {
+            let [a, b, c] = arrays::<f64, _>(&[10 * MILLION]);
+            time(|| (a.expr() * &b + c.expr() * 2.0 - &a).eval())
+        }
+        "sum" => {
+            let [a] = arrays::<f32, _>(&[4096, 4096]);
+            time(|| a.sum())
+        }
+        "sum_axis0" => {
+            let [a] = arrays::<f32, _>(&[4096, 4096]);
+            time(|| a.sum_axis(0))
+        }
+        "transpose" => {
+            let [a] = arrays::<f32, _>(&[4096, 4096]);
+            time(|| a.t().dup())
+        }
+        "add_rows" => {
+            let ([a], b) = (arrays::<f64, _>(&[MILLION, 3]), Array::from(uniform(1, 3)));
+            time(|| &a + &b)
+        }
+        "sum_rows" => {
+            let [a] = arrays::<f64, _>(&[MILLION, 3]);
+            time(|| a.sum_axis(1))
+        }
+        "matmul_4" | "matmul_64" | "matmul_256" | "matmul_1024" => {
+            product::<f64>(&[side_of(name); 2])
+        }
+        "matmul_1024_f32" => product::<f32>(&[1024, 1024]),
+        "matmul_batch" => product::<f64>(&[10_000, 8, 8]),
+        "cholesky_1024" => time_with(
+            &mut Array::from_slice([1024, 1024], &positive_definite(1024))?,
+            |a| a.cholesky(),
+            |_, factors| factors?.lower().clone().digest(),
+        ),
+        "inverse_1024" => {
+            let a = Array::from_slice([1024, 1024], &positive_definite(1024))?;
+            time(|| a.inv())
+        }
+        "npy_load" => {
+            let folder = tempfile::tempdir()?;
+            let file = folder.path().join("a.npy");
+            Array::from(uniform(0, 8 << 20)).write_npy(&file)?;
+            time(|| Array::<f64>::read_npy(&file))
+        }
+        _ => bail!("there is no row {name}"),
+    }
+}
+
+fn map(function: impl Fn(&Array<f64>) -> Array<f64>) -> Result<()> {
+    let [a] = arrays(&[MILLION]);
+    time(|| function(&a))
+}
+
+fn product<T: Float>(shape: &[usize]) -> Result<()> {
+    let [a, b] = arrays::<T, _>(shape);
+    time(|| a.matmul(&b))
+}
+
+/// The inputs of seeds 0, 1 and so on.
+fn arrays<T: Element, const N: usize>(shape: &[usize]) -> [Array<T>; N] {
+    std::array::from_fn(|seed| {
+        let values = uniform_as(seed as u64, shape.iter().product(), f64::cast);
+        Array::from_slice(shape, &values).expect("the sizes match")
+    })
+}

@@ -1,0 +1,128 @@
+//! The rows in ndarray. Large maps use a parallel `Zip`, which also fuses them.
+
+use anyhow::{Result, bail};
+use nd4j_bench::digest::Digest;
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array, Array1, Array2, Array3, Axis, Dimension, IntoDimension, IxDyn, Zip};
+
+use crate::inputs::{MILLION, side_of, uniform, uniform_f32};
+use crate::locked_version;
+use crate::session::{Output, time};
+
+pub(crate) fn describe() -> String {
+    let with = if cfg!(feature = "openblas") { "with" } else { "without" };
+    format!("{} {with} OpenBLAS", locked_version("ndarray"))
+}
+
+pub(crate) fn row(name: &str) -> Result<()> {
+    match name {
+        "add" => {
+            let [a, b] = arrays(10 * MILLION);
+            time(|| Zip::from(&a).and(&b).par_map_collect(|a, b| a + b))
+        }
+        "exp" => map(f64::exp),
+        "log" => map(f64::ln),
+        "sin" => map(f64::sin),
+        "logpdf" => {
+            let [a, b, c] = arrays(10 * MILLION);
+            let step = |sum, a: &f64, b: &f64, c: &f64| sum + ((a - b) / c).powi(2) * -0.5 - c.ln();
+            time(|| Zip::from(&a).and(&b).and(&c).par_fold(|| 0.0, step, |x, y| x + y))
+        }
+        "poly" => {
+            let [a, b, c] = arrays(10 * MILLION);
+            time(|| Zip::from(&a).and(&b).and(&c).par_map_collect(|a, b, c| a * b + c * 2.0 - a))
+        }
+        "sum" => {
+            let a = square_f32(0, 4096);
+            time(|| a.sum())
+        }
+        "sum_axis0" => {
+            let a = square_f32(0, 4096);
+            time(|| a.sum_axis(Axis(0)))
+        }
+        "transpose" => {
+            let a = square_f32(0, 4096);
+            time(|| a.t().as_standard_layout().into_owned())
+        }
+        "add_rows" => {
+            let ([a], b) = (arrays([MILLION, 3]), Array1::from(uniform(1, 3)));
+            time(|| &a + &b)
+        }
+        "sum_rows" => {
+            let [a] = arrays([MILLION, 3]);
+            time(|| a.sum_axis(Axis(1)))
+        }
+        "add_8" => {
+            let [a, b] = arrays(8);
+            time(|| &a + &b)
+        }
+        "matmul_4" | "matmul_64" | "matmul_256" | "matmul_1024" => {
+            let [a, b] = arrays([side_of(name); 2]);
+            time(|| a.dot(&b))
+        }
+        "matmul_1024_f32" => {
+            let [a, b] = [0, 1].map(|seed| square_f32(seed, 1024));
+            time(|| a.dot(&b))
+        }
+        "matmul_batch" => {
+            let [a, b] = arrays([10_000, 8, 8]);
+            time(|| batched_product(&a, &b))
+        }
+        "cholesky_1024" | "inverse_1024" => with_lapack(name),
+        "tensor_logpdf_1" => eager_logpdf(IxDyn(&[])),
+        "tensor_logpdf_100" => eager_logpdf(100),
+        _ => bail!("there is no row {name}"),
+    }
+}
+
+fn map(function: impl Fn(f64) -> f64 + Sync) -> Result<()> {
+    let [a] = arrays(MILLION);
+    time(|| Zip::from(&a).par_map_collect(|&x| function(x)))
+}
+
+/// On one thread, because OpenBLAS takes a lock for each product.
+fn batched_product(a: &Array3<f64>, b: &Array3<f64>) -> Array3<f64> {
+    let mut products = Array3::zeros(a.dim());
+    Zip::from(products.outer_iter_mut())
+        .and(a.outer_iter())
+        .and(b.outer_iter())
+        .for_each(|mut product, a, b| general_mat_mul(1.0, &a, &b, 0.0, &mut product));
+    products
+}
+
+/// One call for each operation, each reusing the memory of the one before.
+fn eager_logpdf(shape: impl IntoDimension) -> Result<()> {
+    let [a, b, c] = arrays(shape);
+    time(|| (((&a - &b) / &c).mapv_into(|x| x * x) * -0.5 - c.ln()).sum())
+}
+
+#[cfg(feature = "openblas")]
+fn with_lapack(name: &str) -> Result<()> {
+    use ndarray_linalg::{Cholesky, Inverse, UPLO};
+    let a = Array2::from_shape_vec([1024; 2], crate::inputs::positive_definite(1024))?;
+    if name == "cholesky_1024" { time(|| a.cholesky(UPLO::Lower)) } else { time(|| a.inv()) }
+}
+
+#[cfg(not(feature = "openblas"))]
+fn with_lapack(_name: &str) -> Result<()> {
+    bail!(crate::session::Unavailable)
+}
+
+/// The inputs of seeds 0, 1 and so on.
+fn arrays<D: Dimension, const N: usize>(shape: impl IntoDimension<Dim = D>) -> [Array<f64, D>; N] {
+    let shape = shape.into_dimension();
+    std::array::from_fn(|seed| {
+        let values = uniform(seed as u64, shape.size());
+        Array::from_shape_vec(shape.clone(), values).expect("the sizes match")
+    })
+}
+
+fn square_f32(seed: u64, side: usize) -> Array2<f32> {
+    Array2::from_shape_vec([side; 2], uniform_f32(seed, side * side)).expect("the sizes match")
+}
+
+impl<T: Copy + Into<f64>, D: Dimension> Output for Array<T, D> {
+    fn digest(self) -> Result<Digest> {
+        Digest::new(self.shape(), self.iter().map(|&x| x.into()))
+    }
+}

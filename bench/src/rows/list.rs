@@ -1,0 +1,113 @@
+//! The rows, their peers and their targets.
+
+use anyhow::{Result, ensure};
+
+use crate::Contender::{self, Faer, Jax, Ndarray, NumPy, OpenBlas, PyTorch, VecClone};
+
+pub(crate) struct Row {
+    pub(crate) name: &'static str,
+    pub(crate) work: &'static str,
+    /// The fastest peer's time over ours that we aim for.
+    pub(crate) target: f64,
+    pub(crate) peers: &'static [Contender],
+    /// Where memory is the limit: the bytes that must be read and written.
+    pub(crate) bytes: Option<usize>,
+    pub(crate) tolerance: f64,
+}
+
+impl Row {
+    const fn new(
+        name: &'static str,
+        work: &'static str,
+        target: f64,
+        peers: &'static [Contender],
+    ) -> Self {
+        Self { name, work, target, peers, bytes: None, tolerance: 1e-10 }
+    }
+
+    const fn moving(self, bytes: usize) -> Self {
+        Self { bytes: Some(bytes), ..self }
+    }
+
+    const fn in_f32(self) -> Self {
+        Self { tolerance: 1e-4, ..self }
+    }
+
+    /// Whether the row is one of [`ARRAYS`], which make the headline.
+    pub(crate) fn is_array_row(&self) -> bool {
+        ARRAYS.iter().any(|row| row.name == self.name)
+    }
+}
+
+const ALL: &[Contender] = &[NumPy, PyTorch, Jax, Ndarray, Faer];
+/// For work that faer has no operation for.
+const ND: &[Contender] = &[NumPy, PyTorch, Jax, Ndarray];
+
+const MB: usize = 1_000_000;
+const MIB: usize = 1 << 20;
+
+#[rustfmt::skip]
+const ARRAYS: &[Row] = &[
+    Row::new("add", "a + b, 10M", 1.7, ALL).moving(240 * MB),
+    Row::new("exp", "1M", 1.3, ND),
+    Row::new("log", "1M", 1.5, ND),
+    Row::new("sin", "1M", 1.2, ND),
+    Row::new("logpdf", "`sum(((a - b) / c)² * -0.5 - ln c)`, 10M, fused", 1.2, ND).moving(240 * MB),
+    Row::new("poly", "`a * b + c * 2 - a`, 10M, fused", 2.5, ND).moving(320 * MB),
+    Row::new("sum", "f32, 4096 × 4096", 1.1, ALL).moving(64 * MIB).in_f32(),
+    Row::new("sum_axis0", "the same, over axis 0", 1.4, ND).moving(64 * MIB).in_f32(),
+    Row::new("transpose", "the same, into a row-major copy", 4.0, ALL).moving(128 * MIB),
+    Row::new("add_rows", "[1M, 3] + [3]", 1.0, ND).moving(48 * MB),
+    Row::new("sum_rows", "[1M, 3] over axis 1", 2.5, ND).moving(32 * MB),
+    Row::new("add_8", "a + b, 8 elements", 1.5, ALL),
+    Row::new("matmul_4", "4 × 4", 2.0, ALL),
+    Row::new("matmul_64", "64 × 64", 0.95, ALL),
+    Row::new("matmul_256", "256 × 256", 0.95, ALL),
+    Row::new("matmul_1024", "1024 × 1024", 0.95, ALL),
+    Row::new("matmul_1024_f32", "the same in f32", 0.95, ALL).in_f32(),
+    Row::new("matmul_batch", "10,000 of 8 × 8", 1.0, ALL),
+    Row::new("cholesky_1024", "positive definite", 0.95, ALL),
+    Row::new("inverse_1024", "the same matrix, by LU", 0.95, ALL),
+];
+
+#[rustfmt::skip]
+const UPPER_LAYERS: &[Row] = &[
+    Row::new("tensor_logpdf_1", "eager `DoubleTensor` calls on scalars; `ArrayD`", 6.0, &[Ndarray]),
+    Row::new("tensor_logpdf_100", "on 100 elements; `Array1`", 1.5, &[Ndarray]),
+    Row::new("blob_update", "16M f32; `saxpy`", 0.95, &[OpenBlas]).moving(192 * MIB),
+    Row::new("blob_save", "16M f32 to protobuf bytes", 0.7, &[VecClone]).moving(128 * MIB),
+    Row::new("blob_load", "and back", 0.7, &[VecClone]).moving(128 * MIB),
+    Row::new("npy_load", "a 64 MiB file in the page cache", 1.0, &[NumPy]).moving(128 * MIB),
+];
+
+/// The rows that `filter` picks: a row's whole name picks it alone, and any other term picks every
+/// row whose name contains it.
+pub(crate) fn select(filter: &[String]) -> Result<Vec<&'static Row>> {
+    let rows = || ARRAYS.iter().chain(UPPER_LAYERS);
+    let names: Vec<_> = rows().map(|row| row.name).collect();
+    let picks =
+        |term: &str, name: &str| term == name || !names.contains(&term) && name.contains(term);
+    for term in filter {
+        let picks_any = names.iter().any(|name| picks(term, name));
+        ensure!(picks_any, "no row matches `{term}`. The rows are {}", names.join(", "));
+    }
+    let is_picked = |row: &&Row| filter.is_empty() || filter.iter().any(|it| picks(it, row.name));
+    Ok(rows().filter(is_picked).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(filter: &[&str]) -> Result<Vec<&'static str>> {
+        let filter: Vec<_> = filter.iter().map(|&term| term.to_owned()).collect();
+        Ok(select(&filter)?.iter().map(|row| row.name).collect())
+    }
+
+    #[test]
+    fn a_filter_takes_whole_names_or_parts() {
+        assert_eq!(names(&[]).unwrap().len(), 26);
+        assert_eq!(names(&["rows", "add"]).unwrap(), ["add", "add_rows", "sum_rows"]);
+        assert!(names(&["add", "nope"]).unwrap_err().to_string().contains("`nope`"));
+    }
+}
