@@ -53,7 +53,7 @@ macro_rules! serialize {
         }
     )*};
 }
-serialize!(NdArray<T, B>, NdView<'_, T, B>, NdViewMut<'_, T, B>);
+serialize!(NdArray<T, B>, NdView<'_, T, B>, NdViewMut<'_, T, B>, crate::NdGuard<'_, T, B>);
 
 impl<B: Backend> Serialize for AnyArray<B> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

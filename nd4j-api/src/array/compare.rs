@@ -1,6 +1,6 @@
 //! Comparing whole arrays.
 
-use super::{INDArray, NdArray, NdView, NdViewMut};
+use super::{INDArray, NdArray, NdGuard, NdView, NdViewMut};
 use crate::error::ResultExt;
 use crate::{Backend, Element};
 
@@ -17,4 +17,4 @@ macro_rules! equality {
         impl<T: Element + Eq, B: Backend> Eq for $array {}
     )*};
 }
-equality!(NdArray<T, B>, NdView<'_, T, B>, NdViewMut<'_, T, B>);
+equality!(NdArray<T, B>, NdView<'_, T, B>, NdViewMut<'_, T, B>, NdGuard<'_, T, B>);

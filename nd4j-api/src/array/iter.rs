@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
 use super::sealed::{Readable, Writable};
-use super::{INDArray, INDArrayMut, NdArray, NdView, NdViewMut};
+use super::{INDArray, INDArrayMut, NdArray, NdGuard, NdView, NdViewMut};
 use crate::backend::Storage;
 use crate::error::ResultExt;
 use crate::{Element, HostBackend, Offsets};
@@ -132,7 +132,7 @@ macro_rules! readable {
         }
     )*};
 }
-readable!(NdArray<T, B>, NdView<'_, T, B>, NdViewMut<'_, T, B>);
+readable!(NdArray<T, B>, NdView<'_, T, B>, NdViewMut<'_, T, B>, NdGuard<'_, T, B>);
 
 macro_rules! writable {
     ($($array:ty),*) => {$(
@@ -165,4 +165,4 @@ macro_rules! writable {
         }
     )*};
 }
-writable!(NdArray<T, B>, NdViewMut<'_, T, B>);
+writable!(NdArray<T, B>, NdViewMut<'_, T, B>, NdGuard<'_, T, B>);

@@ -3,6 +3,7 @@
 mod any;
 mod compare;
 mod factory;
+mod guard;
 mod iter;
 mod nd_array;
 mod owned;
@@ -13,6 +14,7 @@ mod view;
 
 pub use any::AnyArray;
 pub use factory::NDArrayFactory;
+pub use guard::NdGuard;
 pub use iter::{Iter, IterMut};
 pub use nd_array::NdArray;
 pub(crate) use owned::Owned;

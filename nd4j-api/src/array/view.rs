@@ -23,7 +23,7 @@ use crate::{Backend, Error, HostBackend, Layout, Order, Result, Shape};
 pub struct NdView<'a, T, B> {
     /// Valid for `'a`, or else for as long as `copy` lives.
     input: Input<'a>,
-    /// The memory, where a reshape had to copy.
+    /// What keeps the memory alive, where a reshape had to copy or the view holds a guard.
     copy: Option<Storage>,
     backend: B,
     element: PhantomData<&'a T>,
@@ -83,6 +83,11 @@ impl<'a, T: Element, B: Backend> NdView<'a, T, B> {
     pub(crate) fn of_copy(copy: Owned, backend: B) -> Self {
         // SAFETY: the storage goes wherever the handle does.
         let (input, storage) = unsafe { copy.into_parts() };
+        Self::keeping(input, storage, backend)
+    }
+
+    /// A view whose elements `storage` keeps alive.
+    pub(super) fn keeping(input: Input<'a>, storage: Storage, backend: B) -> Self {
         Self { copy: Some(storage), ..Self::new(input, backend) }
     }
 

@@ -114,6 +114,11 @@ pub(crate) enum Storage {
 }
 
 impl Storage {
+    /// A share that only keeps `owner` alive, for a view that has its handle already.
+    pub(crate) fn holding(owner: impl Send + Sync + 'static) -> Self {
+        Self::Device(Arc::new(DeviceMemory(Box::new(owner))))
+    }
+
     /// Whether this is the only share, and may be written.
     #[inline]
     pub(crate) fn is_exclusive(&self) -> bool {

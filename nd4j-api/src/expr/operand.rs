@@ -8,7 +8,7 @@ use super::Expr;
 use super::graph::{Owner, Term};
 use crate::array::sealed::Readable;
 use crate::backend::Input;
-use crate::{Backend, INDArray, NdArray, NdView, NdViewMut};
+use crate::{Backend, INDArray, NdArray, NdGuard, NdView, NdViewMut};
 
 /// The other operand of an elementwise operation on elements of type `T`: a number, an array or
 /// view (by reference or by value), or an [`Expr`], which is then fused with the operation.
@@ -108,6 +108,7 @@ arrays! {
     &NdArray<T, B> => |array| array.raw_input().into();
     &NdView<'_, T, B> => |view| view.raw_input().into();
     &NdViewMut<'_, T, B> => |view| view.raw_input().into();
+    &NdGuard<'_, T, B> => |guard| guard.raw_input().into();
     NdViewMut<'_, T, B> => |view| view.into_view().into_term();
     NdView<'_, T, B> => |view| {
         // SAFETY: a term, and then its graph, keeps the owner beside the input.

@@ -131,6 +131,7 @@ borrowed! {
     [T: Element,] NdArray<T, B>,
     [T: Element,] NdView<'_, T, B>,
     [T: Element,] NdViewMut<'_, T, B>,
+    [T: Element,] crate::NdGuard<'_, T, B>,
 }
 
 /// Makes an array of what a parser gave, and names the operation in any error.

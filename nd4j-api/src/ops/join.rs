@@ -45,6 +45,7 @@ as_arrays! {
     [T: Element, B: Backend] NdArray<T, B> => Self;
     [T: Element, B: Backend] NdView<'_, T, B> => Self;
     [T: Element, B: Backend] NdViewMut<'_, T, B> => Self;
+    [T: Element, B: Backend] crate::NdGuard<'_, T, B> => Self;
 }
 
 /// Joins arrays along an axis that they all have, into a row-major copy.

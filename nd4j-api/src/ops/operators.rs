@@ -8,8 +8,8 @@ use super::evaluate::{self, arithmetic};
 use crate::backend::MapOp;
 use crate::error::ResultExt;
 use crate::{
-    Backend, Bitwise, Expr, INDArray, Integer, NdArray, NdView, NdViewMut, Number, Operand,
-    RealNumber,
+    Backend, Bitwise, Expr, INDArray, Integer, NdArray, NdGuard, NdView, NdViewMut, Number,
+    Operand, RealNumber,
 };
 
 fn plain<T>(op: MapOp) -> evaluate::Function<T, T> {
@@ -24,6 +24,7 @@ macro_rules! for_each_form {
         $then!($args NdView<'_, $t, B>);
         $then!($args &NdView<'_, $t, B>);
         $then!($args &NdViewMut<'_, $t, B>);
+        $then!($args &NdGuard<'_, $t, B>);
     };
 }
 
@@ -64,6 +65,7 @@ macro_rules! binary_operators {
         for_each_form!(array_first ($trait $method $op $class $function) T);
         assigning!(($assign $assign_method $op $class $function) NdArray<T, B>);
         assigning!(($assign $assign_method $op $class $function) NdViewMut<'_, T, B>);
+        assigning!(($assign $assign_method $op $class $function) NdGuard<'_, T, B>);
 
         impl<'a, T: $class, B: Backend, R: Operand<T, B> + 'a> ops::$trait<R> for Expr<'a, T, B> {
             type Output = Self;

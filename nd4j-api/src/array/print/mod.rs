@@ -169,5 +169,6 @@ printing! {
     [T: Element, B: Backend] NdArray<T, B>;
     [T: Element, B: Backend] NdView<'_, T, B>;
     [T: Element, B: Backend] NdViewMut<'_, T, B>;
+    [T: Element, B: Backend] crate::NdGuard<'_, T, B>;
     [B: Backend] AnyArray<B>;
 }
