@@ -1,0 +1,13 @@
+//! Caffe's protocol buffers.
+
+mod blob;
+mod file;
+mod model;
+mod net;
+mod shape;
+mod wire;
+
+pub use blob::BlobProto;
+pub use file::MAX_FILE_BYTES;
+pub use model::{CaffeModel, Layer, ModelForm};
+pub use shape::BlobShape;

@@ -1,0 +1,109 @@
+//! Decoding the names, types and blobs of a `NetParameter`, in each of its three forms.
+
+use nd4j_api::Result;
+use prost::DecodeError;
+use prost::encoding::{
+    DecodeContext, WireType, bytes, decode_key, decode_varint, merge_loop, message, skip_field,
+};
+
+use super::{BlobProto, Layer, ModelForm};
+use WireType::{LengthDelimited, Varint};
+
+type Decoded = Result<(), DecodeError>;
+
+/// The current name of each V1 type, by its number, and its V0 name if it had one.
+#[rustfmt::skip]
+const TYPES: [(&str, &str); 40] = [
+    ("", ""), ("Accuracy", "accuracy"), ("BNLL", "bnll"), ("Concat", "concat"),
+    ("Convolution", "conv"), ("Data", "data"), ("Dropout", "dropout"),
+    ("EuclideanLoss", "euclidean_loss"), ("Flatten", "flatten"), ("HDF5Data", "hdf5_data"),
+    ("HDF5Output", "hdf5_output"), ("Im2col", "im2col"), ("ImageData", "images"),
+    ("InfogainLoss", "infogain_loss"), ("InnerProduct", "innerproduct"), ("LRN", "lrn"),
+    ("MultinomialLogisticLoss", "multinomial_logistic_loss"), ("Pooling", "pool"), ("ReLU", "relu"),
+    ("Sigmoid", "sigmoid"), ("Softmax", "softmax"), ("SoftmaxWithLoss", "softmax_loss"),
+    ("Split", "split"), ("TanH", "tanh"), ("WindowData", "window_data"), ("Eltwise", ""),
+    ("Power", ""), ("SigmoidCrossEntropyLoss", ""), ("HingeLoss", ""), ("MemoryData", ""),
+    ("ArgMax", ""), ("Threshold", ""), ("DummyData", ""), ("Slice", ""), ("MVN", ""),
+    ("AbsVal", ""), ("Silence", ""), ("ContrastiveLoss", ""), ("Exp", ""), ("Deconvolution", ""),
+];
+
+/// A net's name, and its layers with the form of each.
+#[derive(Default)]
+pub(super) struct Net {
+    pub(super) name: String,
+    pub(super) layers: Vec<(ModelForm, Layer)>,
+}
+
+impl Net {
+    pub(super) fn decode(mut buf: &[u8]) -> Result<Self, DecodeError> {
+        let (mut net, buf) = (Self::default(), &mut buf);
+        while !buf.is_empty() {
+            match decode_key(buf)? {
+                (1, LengthDelimited) => text(&mut net.name, buf)?,
+                (2, LengthDelimited) => net.layers.push(old_layer(buf)?),
+                (100, LengthDelimited) => {
+                    let mut layer = Layer::default();
+                    named_layer(&mut layer, 7, buf)?;
+                    net.layers.push((ModelForm::Current, layer));
+                }
+                other => skip(other, buf)?,
+            }
+        }
+        Ok(net)
+    }
+}
+
+/// A layer of the current form or of V0, which differ in the number of the field for `blobs`.
+fn named_layer(layer: &mut Layer, blobs: u32, buf: &mut &[u8]) -> Decoded {
+    each_field(buf, |key, buf| match key {
+        (1, LengthDelimited) => text(&mut layer.name, buf),
+        (2, LengthDelimited) => text(&mut layer.layer_type, buf),
+        (tag, LengthDelimited) if tag == blobs => blob(&mut layer.blobs, buf),
+        other => skip(other, buf),
+    })
+}
+
+/// A V1 layer, or the V0 layer that it wraps.
+fn old_layer(buf: &mut &[u8]) -> Result<(ModelForm, Layer), DecodeError> {
+    let (mut v1, mut v0) = (Layer::default(), None);
+    each_field(buf, |key, buf| match key {
+        (1, LengthDelimited) => named_layer(v0.get_or_insert_default(), 50, buf),
+        (4, LengthDelimited) => text(&mut v1.name, buf),
+        (5, Varint) => decode_varint(buf).map(|number| {
+            if let Some((name, _)) = usize::try_from(number).ok().and_then(|at| TYPES.get(at)) {
+                v1.layer_type = (*name).into();
+            }
+        }),
+        (6, LengthDelimited) => blob(&mut v1.blobs, buf),
+        other => skip(other, buf),
+    })?;
+    let Some(mut v0) = v0 else { return Ok((ModelForm::V1, v1)) };
+    if let Some((name, _)) = TYPES.iter().find(|(_, old)| *old == v0.layer_type) {
+        v0.layer_type = (*name).into();
+    }
+    Ok((ModelForm::V0, v0))
+}
+
+/// Hands `field` each key of the nested message that `buf` starts with.
+fn each_field(
+    buf: &mut &[u8],
+    mut field: impl FnMut((u32, WireType), &mut &[u8]) -> Decoded,
+) -> Decoded {
+    merge_loop(&mut (), buf, DecodeContext::default(), |(), buf, _| field(decode_key(buf)?, buf))
+}
+
+/// Caffe does not require its strings to be UTF-8.
+fn text(into: &mut String, buf: &mut &[u8]) -> Decoded {
+    let mut raw = Vec::new();
+    bytes::merge(LengthDelimited, &mut raw, buf, DecodeContext::default())?;
+    *into = String::from_utf8_lossy(&raw).into();
+    Ok(())
+}
+
+fn blob(into: &mut Vec<BlobProto>, buf: &mut &[u8]) -> Decoded {
+    message::merge_repeated(LengthDelimited, into, buf, DecodeContext::default())
+}
+
+fn skip((tag, wire_type): (u32, WireType), buf: &mut &[u8]) -> Decoded {
+    skip_field(wire_type, tag, buf, DecodeContext::default())
+}

@@ -1,0 +1,56 @@
+//! Packed runs of floats, copied in bulk.
+
+use std::borrow::Cow;
+use std::mem;
+
+use nd4j_api::buffer::{Buffer, BufferRead, Endian};
+use prost::DecodeError;
+use prost::bytes::Buf;
+use prost::encoding::{DecodeContext, WireType, decode_varint, encode_key, encode_varint};
+
+use crate::BlobElement;
+
+/// prost's `merge_repeated` for one type, which takes the values one at a time.
+type MergeEach<T, B> = fn(WireType, &mut Vec<T>, &mut B, DecodeContext) -> Result<(), DecodeError>;
+
+/// Appends a packed run or one value.
+pub(super) fn merge_floats<T: BlobElement, B: Buf>(
+    wire_type: WireType,
+    values: &mut Buffer<T>,
+    buf: &mut B,
+    ctx: DecodeContext,
+    merge_each: MergeEach<T, B>,
+) -> Result<(), DecodeError> {
+    if wire_type == WireType::LengthDelimited {
+        let mut chunk = buf.chunk();
+        let len = decode_varint(&mut chunk).ok().and_then(|len| usize::try_from(len).ok());
+        let (prefix, run) = (buf.chunk().len() - chunk.len(), len.and_then(|len| chunk.get(..len)));
+        // Only a field's first run can be its buffer. prost appends the others, and it names the
+        // fault of a run that is cut short or ragged.
+        if let Some(run) = run.filter(|_| values.is_empty())
+            && let Ok(first) = Buffer::from_bytes(run, Endian::Little)
+        {
+            *values = first;
+            buf.advance(prefix + run.len());
+            return Ok(());
+        }
+    }
+    let mut all = mem::take(values).into_vec();
+    let merged = merge_each(wire_type, &mut all, buf, ctx);
+    *values = all.into();
+    merged
+}
+
+/// The bytes of a packed field: its key and length, and then the values, in place if they can be.
+/// Both are empty if there are no values.
+pub(super) fn packed_floats<T: BlobElement>(tag: u32, values: &Buffer<T>) -> [Cow<'_, [u8]>; 2] {
+    let (mut prefix, mut run) = (Vec::new(), Cow::from(values.as_bytes()));
+    if !run.is_empty() {
+        encode_key(tag, WireType::LengthDelimited, &mut prefix);
+        encode_varint(run.len() as u64, &mut prefix);
+    }
+    if Endian::NATIVE == Endian::Big {
+        run.to_mut().chunks_mut(size_of::<T>()).for_each(<[u8]>::reverse);
+    }
+    [prefix.into(), run]
+}
