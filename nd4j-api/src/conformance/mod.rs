@@ -7,6 +7,9 @@
 //! broadcast layouts; lengths around vector widths and thread cut-offs; NaN and integer extremes.
 //! Where the order of operations could matter, the values are chosen so that every order is exact.
 
+mod draws;
+mod indexing;
+mod lanes;
 mod maps;
 mod reductions;
 mod sample;
@@ -64,6 +67,16 @@ suites! {
     LongSums long_sums reductions::long_sums;
     /// Batched matrix products.
     Products products reductions::products;
+    /// Running sums, products and extremes along each axis.
+    Scans scans lanes::scans;
+    /// Stable sorts, their positions and their first few, and searches in sorted values.
+    Sorts sorts lanes::sorts;
+    /// Reading by index arrays.
+    Gathers gathers indexing::gathers;
+    /// Writing and adding by index arrays that repeat, and finding where a mask holds.
+    Scatters scatters indexing::scatters;
+    /// Random draws, which must agree bit for bit.
+    Draws draws draws::draws;
 }
 
 /// Makes a module with a `#[test]` for each [`Suite`](crate::conformance::Suite), on the backend that

@@ -9,7 +9,8 @@ use super::trial::Trial;
 use crate::Result;
 use crate::args::sealed::Axes as _;
 use crate::array::Owned;
-use crate::backend::{Engine, MapOp, ReduceOp};
+use crate::backend::ReduceOp::{self, ArgMax, ArgMin, Max, Min, Product, Sum};
+use crate::backend::{Engine, MapOp};
 use crate::expr::Graph;
 use crate::ops::{matmul, reducer};
 
@@ -20,15 +21,20 @@ fn reduce(engine: &dyn Engine, values: Graph<'_>, op: ReduceOp, axes: &[usize]) 
     })
 }
 
+/// The types under test that `op` accepts, and values on which any order of combining agrees.
+pub(super) fn domain(trial: &Trial<'_>, op: ReduceOp) -> (Vec<DataType>, Values) {
+    let numbers = || trial.types_where(|dtype| dtype != DataType::Bool);
+    match op {
+        Sum => (numbers(), Values::Moderate),
+        Product => (numbers(), Values::Factors),
+        _ => (trial.types_where(|dtype| !dtype.is_complex()), Values::Ties),
+    }
+}
+
 pub(super) fn reductions(trial: &mut Trial<'_>) -> Result<()> {
-    use ReduceOp::{ArgMax, ArgMin, Max, Min, Product, Sum};
     for op in [Sum, Product, Min, Max, ArgMin, ArgMax] {
-        let (values, excluded): (_, fn(DataType) -> bool) = match op {
-            Sum => (Values::Moderate, |dtype| dtype == DataType::Bool),
-            Product => (Values::Factors, |dtype| dtype == DataType::Bool),
-            _ => (Values::Ties, DataType::is_complex),
-        };
-        for dtype in trial.types_where(|dtype| !excluded(dtype)) {
+        let (types, values) = domain(trial, op);
+        for dtype in types {
             for shape in shapes(dtype) {
                 let operands = [
                     trial.operand(dtype, shape, values)?,
@@ -81,7 +87,7 @@ pub(super) fn long_sums(trial: &mut Trial<'_>) -> Result<()> {
                 Values::Constant(0.1),
             )?];
             trial.check("a long sum", &operand, Tolerance::Relative(64.0), &|engine, inputs| {
-                reduce(engine, Graph::from(&inputs[0]), ReduceOp::Sum, &[0])
+                reduce(engine, Graph::from(&inputs[0]), Sum, &[0])
             })?;
         }
     }

@@ -80,6 +80,8 @@ pub(super) enum Values {
     Factors,
     /// A handful of values with many ties, and now and then a NaN.
     Ties,
+    /// Indices into an axis of this length, from either end.
+    Indices(usize),
     /// One value everywhere.
     Constant(f64),
 }
@@ -108,6 +110,7 @@ impl Values {
         let sign = if rng.bool() { 1.0 } else { -1.0 };
         let mut sixteenths = || f64::from(rng.i8(-64..=64)) / 16.0;
         match self {
+            Self::Indices(len) => Scalar::Int(rng.i64(-(len as i64)..len as i64)),
             Self::Constant(value) => Scalar::Float(value),
             _ if dtype == DataType::Bool => Scalar::Bool(rng.bool()),
             Self::Wild | Self::Moderate if dtype.is_complex() => {

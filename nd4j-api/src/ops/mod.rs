@@ -24,12 +24,12 @@ mod random;
 mod rearrange;
 mod reduce;
 pub(crate) mod reducer;
-mod scan;
-mod selection;
+pub(crate) mod scan;
+pub(crate) mod selection;
 mod sets;
-mod sort;
+pub(crate) mod sort;
 mod split;
-mod stored;
+pub(crate) mod stored;
 mod views;
 
 pub use close::Closeness;

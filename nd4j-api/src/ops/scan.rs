@@ -68,7 +68,7 @@ pub trait Scans: INDArray {
 
 impl<A: INDArray> Scans for A {}
 
-pub(super) fn scan(
+pub(crate) fn scan(
     engine: &dyn Engine,
     op: ReduceOp,
     values: &Input<'_>,

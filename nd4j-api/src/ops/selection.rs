@@ -13,7 +13,7 @@ use crate::plan::Picks;
 use crate::{Error, Layout, Result};
 
 /// Which elements of an array are meant. Nothing in it has been checked.
-pub(super) enum Selection<'a> {
+pub(crate) enum Selection<'a> {
     /// One index array for each of the axes from the given one on.
     Axes(isize, Vec<Stored<'a>>),
     /// A lane of indices for each lane along the axis.
@@ -24,12 +24,12 @@ pub(super) enum Selection<'a> {
 
 impl Selection<'_> {
     /// A row-major copy of the elements.
-    pub(super) fn read(self, engine: &dyn Engine, table: &Input<'_>) -> Result<Owned> {
+    pub(crate) fn read(self, engine: &dyn Engine, table: &Input<'_>) -> Result<Owned> {
         self.resolve(engine, table.layout(), &mut |picks| gathered(engine, table, picks))
     }
 
     /// Overwrites the elements with `values`, or adds those to them.
-    pub(super) fn write(
+    pub(crate) fn write(
         self,
         engine: &dyn Engine,
         table: Output<'_>,
@@ -129,7 +129,7 @@ pub(super) fn take(
 }
 
 /// The `[rank, count]` indices of the `true` elements of a mask of rank 1 or more.
-pub(super) fn nonzero(engine: &dyn Engine, mask: &Input<'_>) -> Result<Owned> {
+pub(crate) fn nonzero(engine: &dyn Engine, mask: &Input<'_>) -> Result<Owned> {
     let ones = Graph::from(mask).cast(DataType::I64);
     let count =
         reducer::run(engine, ones, &AxisSet::ALL, DataType::I64, &|all, ones| all.sum(&ones))?;

@@ -136,22 +136,22 @@ impl<A: INDArrayMut<Elem: Ordered>> SortingMut for A {}
 
 /// What is wanted of a sort.
 #[derive(Clone, Copy)]
-pub(super) struct Sort {
-    descending: bool,
-    positions: bool,
+pub(crate) struct Sort {
+    pub(crate) descending: bool,
+    pub(crate) positions: bool,
     /// How many of each lane, if not all.
-    keep: Option<usize>,
+    pub(crate) keep: Option<usize>,
 }
 
 impl Sort {
-    pub(super) const VALUES: Self = Self { descending: false, positions: false, keep: None };
+    pub(crate) const VALUES: Self = Self { descending: false, positions: false, keep: None };
     pub(super) const POSITIONS: Self = Self { positions: true, ..Self::VALUES };
 
     fn kind(self) -> OpKind<'static> {
         OpKind::Sort { descending: self.descending, positions: self.positions }
     }
 
-    pub(super) fn run(self, engine: &dyn Engine, values: &Input<'_>, axis: isize) -> Result<Owned> {
+    pub(crate) fn run(self, engine: &dyn Engine, values: &Input<'_>, axis: isize) -> Result<Owned> {
         let axis = resolve_axis(axis, values.shape().len())?;
         let mut shape = PerAxis::from_slice(values.shape());
         if let Some(k) = self.keep
@@ -198,7 +198,7 @@ impl Sort {
     }
 }
 
-pub(super) fn search(
+pub(crate) fn search(
     engine: &dyn Engine,
     sorted: &Input<'_>,
     values: Graph<'_>,

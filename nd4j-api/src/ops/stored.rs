@@ -14,7 +14,7 @@ use crate::{Backend, INDArray, Layout, NdArray, Operand, Result};
 pub struct Stored<'a>(Graph<'a>);
 
 impl<'a> Stored<'a> {
-    pub(super) fn new(engine: &dyn Engine, values: impl Into<Term<'a>>) -> Result<Self> {
+    pub(crate) fn new(engine: &dyn Engine, values: impl Into<Term<'a>>) -> Result<Self> {
         let graph = Graph::new(values);
         let plain = graph.program().steps().len() == 1 && graph.inputs().len() == 1;
         Ok(Self(if plain { graph } else { Graph::new(graph.eval(engine)?) }))

@@ -7,6 +7,8 @@ mod philox;
 
 use nd4j_buffer::{DataType, Element, with_element};
 
+#[cfg(feature = "conformance")]
+pub(crate) use distribution::Checked;
 pub use distribution::{Bernoulli, Distribution, Normal};
 pub(crate) use draw::write_portably;
 pub use draw::{Draw, Law};
