@@ -5,7 +5,7 @@ use nd4j_buffer::{DataType, Element};
 use super::{Iter, IterMut, NdArray, NdView, NdViewMut, transfer};
 use crate::error::ResultExt;
 use crate::expr::Graph;
-use crate::ops::evaluate;
+use crate::ops::{direct, evaluate};
 use crate::{
     Backend, Error, ErrorKind, Expr, HostBackend, Indices, Layout, Operand, Order, Result,
 };
@@ -119,6 +119,9 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     #[doc(alias("copy", "to_owned", "ascontiguousarray"))]
     #[track_caller]
     fn dup(&self) -> NdArray<Self::Elem, Self::Backend> {
+        if let Some(copy) = direct::convert::<Self::Elem, _, _>(self.backend(), self.raw_input()) {
+            return copy.within("dup").or_panic();
+        }
         let copy = Graph::from(self.raw_input()).eval_row_major(self.backend());
         NdArray::new(copy.within("dup").or_panic(), self.backend().clone())
     }
@@ -127,6 +130,9 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     #[doc(alias("astype", "castTo"))]
     #[track_caller]
     fn cast<U: Element>(&self) -> NdArray<U, Self::Backend> {
+        if let Some(copy) = direct::convert::<Self::Elem, _, _>(self.backend(), self.raw_input()) {
+            return copy.within("cast").or_panic();
+        }
         let copy = Graph::from(self.raw_input()).cast(U::DTYPE).eval(self.backend());
         NdArray::new(copy.within("cast").or_panic(), self.backend().clone())
     }

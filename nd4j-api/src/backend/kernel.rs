@@ -6,6 +6,7 @@
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use nd4j_buffer::{DataType, Element, with_element};
 
@@ -61,22 +62,41 @@ pub unsafe fn run<F: ScalarFn>(len: usize, out: *mut u8, a: *const u8, b: *const
             let (b, c) = (b.cast::<F::B>().add(i).read(), c.cast::<F::C>().add(i).read());
             F::apply(a.cast::<F::A>().add(i).read(), b, c)
         };
-        let mut done = 0;
-        if const { is_cheap::<F>() } {
-            let group = const { if size_of::<F::Out>() < 4 { 32 } else { 16 } };
-            while len - done >= group {
-                let mut results = [MaybeUninit::<F::Out>::uninit(); 32];
-                for (k, result) in results[..group].iter_mut().enumerate() {
-                    result.write(at(done + k));
-                }
-                out.add(done).copy_from_nonoverlapping(results.as_ptr().cast(), group);
-                done += group;
-            }
+        if const { !is_cheap::<F>() } {
+            return (0..len).for_each(|i| out.add(i).write(at(i)));
         }
-        for i in done..len {
-            out.add(i).write(at(i));
-        }
+        let done = match const { size_of::<F::Out>() < 4 } {
+            true => in_groups::<_, 8>(in_groups::<_, 32>(0, len, out, at), len, out, at),
+            false => in_groups::<_, 4>(in_groups::<_, 16>(0, len, out, at), len, out, at),
+        };
+        in_groups::<_, 1>(done, len, out, at);
     }
+}
+
+/// Writes whole groups of `N` results from `done` on, and says where they end.
+///
+/// # Safety
+/// `out` is writable for `len` elements.
+#[inline(always)]
+unsafe fn in_groups<T: Copy, const N: usize>(
+    mut done: usize,
+    len: usize,
+    out: *mut T,
+    at: impl Fn(usize) -> T,
+) -> usize {
+    while len - done >= N {
+        let mut results = [MaybeUninit::<T>::uninit(); N];
+        for (k, result) in results.iter_mut().enumerate() {
+            result.write(at(done + k));
+        }
+        // SAFETY: `N` elements remain.
+        unsafe { out.add(done).cast::<[MaybeUninit<T>; N]>().write(results) };
+        done += N;
+        // This costs no instruction. Without it the compiler also vectorises across groups, by
+        // gathering single elements, which is slower to run and much slower to build.
+        compiler_fence(Ordering::SeqCst);
+    }
+    done
 }
 
 /// Whether `F` is a few instructions without calls, so that compiling it for wider vectors pays.

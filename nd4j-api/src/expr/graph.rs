@@ -185,11 +185,21 @@ impl<'a> Graph<'a> {
     }
 
     pub(super) fn push_cast(&mut self, step: u32, dtype: DataType) -> u32 {
-        if self.type_of(step) == dtype {
-            step
-        } else {
-            self.push_step(StepKind::Cast, dtype, [step, 0, 0])
+        let from = self.type_of(step);
+        if from == dtype {
+            return step;
         }
+        // Machines convert halves only to and from `f32`, and in these cases that loses nothing: an
+        // integer too long for `f32` is beyond the range of `f16` anyway.
+        let is_whole = !from.real().is_float();
+        let exact = from.is_half()
+            || (is_whole && (dtype == DataType::F16 || dtype.is_half() && from.size() <= 2));
+        let step = if exact && dtype != DataType::F32 {
+            self.push_cast(step, DataType::F32)
+        } else {
+            step
+        };
+        self.push_step(StepKind::Cast, dtype, [step, 0, 0])
     }
 
     pub(super) fn root(&self) -> u32 {

@@ -257,6 +257,15 @@ impl Layout {
         Self { offset: if self.is_empty() { 0 } else { offset }, ..self.clone() }
     }
 
+    /// The elements of a row-major contiguous layout, along one axis.
+    #[inline]
+    pub(crate) fn flattened(&self) -> Self {
+        assert!(self.row_major);
+        let mut flat = Self { offset: self.offset, len: self.len, rank: 1, ..Self::SCALAR };
+        (flat.shape[0], flat.strides[0]) = (self.len, 1);
+        flat
+    }
+
     /// Whether the shapes are equal, in a few instructions at the usual ranks.
     #[inline]
     pub(crate) fn same_shape(&self, other: &Self) -> bool {

@@ -14,6 +14,9 @@ use crate::{Backend, Layout, NdArray, Order, Result};
 /// Up to this length, a loop inlined in the caller beats a call to a kernel with wider vectors.
 const INLINE_LEN: usize = 16;
 
+/// Up to this length, casting elements one by one beats planning a cast.
+const CAST_LEN: usize = 256;
+
 /// How many copies of a number are laid out for a kernel at a time.
 const SPLAT_LEN: usize = 128;
 
@@ -26,15 +29,11 @@ enum Run<T> {
     Repeated(T),
 }
 
-#[derive(Clone, Copy)]
-enum Method<T, U> {
-    Inline(fn(T, T) -> U),
-    Kernel(Kernel),
-}
-
 /// An elementwise operation that is ready to run, for as long as its operands live.
 pub(super) struct Call<T, U> {
-    method: Method<T, U>,
+    /// Used if there is no `kernel`. In a field of its own, it stays a constant that can be inlined.
+    exact: Exact<T, U>,
+    kernel: Option<Kernel>,
     len: usize,
     left: Run<T>,
     right: Run<T>,
@@ -89,11 +88,11 @@ impl<T: Element, U: Element> Call<T, U> {
         let (direct, len) = (consent(backend, result)?, result.len());
         assert!(op.result_type(T::DTYPE) == U::DTYPE);
         let (left, right) = (side(left, result)?, side(right, result)?);
-        let method = match exact {
-            Some(function) if len <= INLINE_LEN => Method::Inline(function),
-            _ => Method::Kernel((direct.map)(op, T::DTYPE)?),
+        let kernel = match exact {
+            Some(_) if len <= INLINE_LEN => None,
+            _ => Some((direct.map)(op, T::DTYPE)?),
         };
-        Some(Self { method, len, left, right })
+        Some(Self { exact, kernel, len, left, right })
     }
 
     /// Whether each operand is a contiguous array of the result's shape.
@@ -109,21 +108,24 @@ impl<T: Element, U: Element> Call<T, U> {
     pub(super) unsafe fn run(&self, out: *mut U) {
         // SAFETY: each run of elements is as long as the result, and the kernel is for these types.
         unsafe {
-            let at = |run: Run<T>, i: usize| match run {
-                Run::Elements(first) => first.add(i).read(),
-                Run::Repeated(value) => value,
-            };
-            match (self.method, self.left, self.right) {
-                (Method::Inline(function), left, right) => {
-                    (0..self.len)
-                        .for_each(|i| out.add(i).write(function(at(left, i), at(right, i))));
-                }
-                (Method::Kernel(kernel), Run::Elements(a), Run::Elements(b)) => {
+            match (self.kernel, self.exact, self.left, self.right) {
+                (Some(kernel), _, Run::Elements(a), Run::Elements(b)) => {
                     kernel(self.len, out.cast(), a.cast(), b.cast(), null());
                 }
-                (Method::Kernel(kernel), left, right) => {
+                (Some(kernel), _, left, right) => {
                     run_with_number(kernel, self.len, out, [left, right])
                 }
+                (None, Some(function), left, right) => {
+                    // A number is read through a stride of 0, so that the loop has no branch.
+                    let [(a, a_step), (b, b_step)] = [&left, &right].map(|run| match run {
+                        Run::Elements(first) => (*first, 1),
+                        Run::Repeated(value) => (&raw const *value, 0),
+                    });
+                    for i in 0..self.len {
+                        out.add(i).write(function(*a.add(i * a_step), *b.add(i * b_step)));
+                    }
+                }
+                (None, None, ..) => unreachable!("a call has a kernel or a function"),
             }
         }
     }
@@ -201,6 +203,36 @@ pub(super) fn full<T: Element, B: Backend>(
     })
 }
 
+/// A copy of `input` with its elements cast, if the short cut applies.
+#[inline]
+pub(crate) fn convert<T: Element, U: Element, B: Backend>(
+    backend: &B,
+    input: &Input<'_>,
+) -> Option<Result<NdArray<U, B>>> {
+    let (layout, len) = (input.layout(), input.layout().len());
+    consent(backend, layout)?;
+    let is_copy = T::DTYPE == U::DTYPE;
+    let longest = if T::DTYPE.is_half() || U::DTYPE.is_half() { INLINE_LEN } else { CAST_LEN };
+    // SAFETY: consent is for contiguous host layouts, and every element is written from its own.
+    (is_copy || len <= longest).then(|| unsafe {
+        let first = input.first::<T>();
+        new_array(backend, layout, |out: *mut U| match is_copy {
+            true => out.copy_from_nonoverlapping(first.cast(), len),
+            false => (0..len).for_each(|i| out.add(i).write(first.add(i).read().cast())),
+        })
+    })
+}
+
+/// How many of `input`'s elements are not zero, if the short cut applies.
+#[inline]
+pub(super) fn count<T: Element, B: Backend>(backend: &B, input: &Input<'_>) -> Option<usize> {
+    consent(backend, input.layout()).filter(|_| !T::DTYPE.is_half())?;
+    // SAFETY: consent is for contiguous host layouts, whose elements are valid.
+    let values = unsafe { std::slice::from_raw_parts(input.first::<T>(), input.layout().len()) };
+    let count = |chunk: &[T]| chunk.iter().map(|value| u8::from(value.cast::<bool>())).sum::<u8>();
+    Some(values.chunks(128).map(|chunk| usize::from(count(chunk))).sum())
+}
+
 /// All of `input` reduced by `op` to a value of its own type, if the short cut applies.
 #[inline]
 pub(super) fn reduce<T: Element, B: Backend>(
@@ -208,13 +240,33 @@ pub(super) fn reduce<T: Element, B: Backend>(
     op: ReduceOp,
     input: &Input<'_>,
 ) -> Option<T> {
+    reduce_to::<T, T, B>(backend, op, input)
+}
+
+/// The position that `op` finds in `input`, if the short cut applies.
+#[inline]
+pub(super) fn find<T: Element, B: Backend>(
+    backend: &B,
+    op: ReduceOp,
+    input: &Input<'_>,
+) -> Option<usize> {
+    reduce_to::<T, i64, B>(backend, op, input).map(|position| position as usize)
+}
+
+#[inline]
+fn reduce_to<T: Element, U: Element, B: Backend>(
+    backend: &B,
+    op: ReduceOp,
+    input: &Input<'_>,
+) -> Option<U> {
     let (direct, len) = (consent(backend, input.layout())?, input.layout().len());
-    if len == 0 || T::DTYPE.is_half() || op.combiner().is_none() {
+    if len == 0 || T::DTYPE.is_half() {
         return None;
     }
-    let mut result = T::ZERO;
+    assert!(U::DTYPE == op.combiner().map_or(i64::DTYPE, |_| T::DTYPE));
+    let mut result = U::ZERO;
     let kernel = (direct.reduce)(op, T::DTYPE)?;
-    // SAFETY: the kernel reads the contiguous elements, at least one, and writes one of their type.
+    // SAFETY: the kernel reads the contiguous elements, at least one, and writes one `U`.
     unsafe { kernel(len, (&raw mut result).cast(), input.first::<T>().cast(), null(), null()) };
     Some(result)
 }

@@ -9,7 +9,7 @@ pub(crate) mod close;
 mod closures;
 mod complex;
 mod contract;
-mod direct;
+pub(crate) mod direct;
 mod elementwise;
 pub(crate) mod evaluate;
 mod index_array;

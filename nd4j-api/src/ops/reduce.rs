@@ -49,7 +49,7 @@ macro_rules! reductions {
     ($(
         $(#[$doc:meta])*
         $name:ident $name_axis:ident ($($arg:ident: $type:ty),*): $class:ident => $result:ident
-        $(-> $fallible:ident, $errors:literal)? $(direct $direct:ident)?
+        $(-> $fallible:ident, $errors:literal)? $(direct $direct:ident($($direct_op:ident)?))?
         |$reducer:ident, $values:ident| $body:expr;
     )*) => {
         /// Reductions, over all elements to one value, or over some [`Axes`] to an array.
@@ -75,7 +75,7 @@ macro_rules! reductions {
                 where
                     Self::Elem: $class,
                 {
-                    let direct = None $(.or_else(|| direct::reduce(self.backend(), ReduceOp::$direct, self.raw_input())))?;
+                    let direct = None $(.or_else(|| direct::$direct::<Self::Elem, _>(self.backend(), $(ReduceOp::$direct_op,)? self.raw_input())))?;
                     finish!(direct.map_or_else(|| self.expr().$name($($arg),*), Ok) $(, $fallible)?)
                 }
 
@@ -155,12 +155,12 @@ macro_rules! reductions {
 reductions! {
     /// The sum; 0 if there are no elements. Integers wrap.
     #[doc(alias = "sumNumber")]
-    sum sum_axis (): Number => Same direct Sum
+    sum sum_axis (): Number => Same direct reduce(Sum)
     |reducer, values| reducer.sum(&values);
 
     /// The product; 1 if there are no elements. Integers wrap.
     #[doc(alias = "product")]
-    prod prod_axis (): Number => Same direct Product
+    prod prod_axis (): Number => Same direct reduce(Product)
     |reducer, values| reducer.fold(&values, ReduceOp::Product, Some(1.0));
 
     /// The mean; NaN if there are no elements.
@@ -179,22 +179,22 @@ reductions! {
 
     /// The least element, or NaN if there is one.
     #[doc(alias = "amin")]
-    min min_axis (): Ordered => Same -> Result, "There are no elements to choose from." direct Min
+    min min_axis (): Ordered => Same -> Result, "There are no elements to choose from." direct reduce(Min)
     |reducer, values| reducer.fold(&values, ReduceOp::Min, None);
 
     /// The greatest element, or NaN if there is one.
     #[doc(alias = "amax")]
-    max max_axis (): Ordered => Same -> Result, "There are no elements to choose from." direct Max
+    max max_axis (): Ordered => Same -> Result, "There are no elements to choose from." direct reduce(Max)
     |reducer, values| reducer.fold(&values, ReduceOp::Max, None);
 
     /// The row-major position of the first NaN, or else of the first least element.
     #[doc(alias = "argMin")]
-    argmin argmin_axis (): Ordered => Count -> Result, "There are no elements to choose from."
+    argmin argmin_axis (): Ordered => Count -> Result, "There are no elements to choose from." direct find(ArgMin)
     |reducer, values| reducer.fold(&values, ReduceOp::ArgMin, None);
 
     /// The row-major position of the first NaN, or else of the first greatest element.
     #[doc(alias = "argMax")]
-    argmax argmax_axis (): Ordered => Count -> Result, "There are no elements to choose from."
+    argmax argmax_axis (): Ordered => Count -> Result, "There are no elements to choose from." direct find(ArgMax)
     |reducer, values| reducer.fold(&values, ReduceOp::ArgMax, None);
 
     /// Whether no element is zero or `false`.
@@ -206,7 +206,7 @@ reductions! {
     |reducer, values| reducer.fold(&values.cast(DataType::Bool), ReduceOp::Max, Some(0.0));
 
     /// How many elements are not zero or `false`.
-    count_nonzero count_nonzero_axis (): Element => Count
+    count_nonzero count_nonzero_axis (): Element => Count direct count()
     |reducer, values| reducer.sum(&values.cast(DataType::Bool).cast(DataType::I64));
 
     /// (Σ |x|^`order`)^(1 / `order`), without overflow in the powers: 1 sums the magnitudes, 2 is the

@@ -126,7 +126,17 @@ impl Reducer<'_> {
             DataType::F32 => f64::from(f32::MIN_POSITIVE),
             _ => f64::MIN_POSITIVE,
         };
-        let large = sums.clone().with_number(MapOp::GreaterEqual, floor * self.count as f64);
+        let floor = floor * self.count as f64;
+        if let [single] = sums.inputs()
+            && single.layout().len() == 1
+        {
+            let sum = match sums.dtype() {
+                DataType::F32 => transfer::element::<f32>(self.engine, single, 0)?.into(),
+                _ => transfer::element::<f64>(self.engine, single, 0)?,
+            };
+            return Ok(sum >= floor && sum.is_finite());
+        }
+        let large = sums.clone().with_number(MapOp::GreaterEqual, floor);
         let good = large.binary(MapOp::BitAnd, sums.unary(MapOp::IsFinite));
         let all = run(self.engine, good, &AxisSet::ALL, DataType::Bool, &|reducer, good| {
             reducer.all(good)

@@ -15,6 +15,18 @@ pub(crate) fn map(
     output: Output<'_>,
 ) -> Result<Written> {
     assert!(program.dtype() == output.dtype());
+    let is_plain = |layout: &Layout| {
+        layout.is_contiguous(Order::RowMajor) && layout.same_shape(output.layout())
+    };
+    if is_plain(output.layout()) && inputs.iter().all(|input| is_plain(input.layout())) {
+        if output.layout().rank() == 1 && output.layout().len() > 1 {
+            return execute(engine, OpKind::Map { program }, inputs, output);
+        }
+        let mut flat = SmallVec::<[Input<'_>; 3]>::new();
+        inputs.iter().for_each(|input| flat.push(input.with_layout(input.layout().flattened())));
+        let output = output.with_layout(output.layout().flattened());
+        return execute(engine, OpKind::Map { program }, &flat, output);
+    }
     let mut layouts = Layouts::new();
     for input in inputs {
         layouts.push(input.layout().broadcast_to(output.shape())?);
