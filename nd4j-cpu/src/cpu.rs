@@ -1,8 +1,8 @@
 //! The backends, and the choice of an engine for each kind of operation.
 
-use nd4j_api::Result;
-use nd4j_api::backend::kernel::Direct;
-use nd4j_api::backend::{Backend, Op, OpKind, Outcome};
+use nd4j_api::backend::kernel::{Direct, Kernel};
+use nd4j_api::backend::{Backend, MapOp, Op, OpKind, Outcome, ReduceOp};
+use nd4j_api::{DataType, Result};
 
 use crate::kernels::{Reducer, map_kernel};
 use crate::level::VectorLevel;
@@ -45,13 +45,8 @@ nd4j_api::use_host_memory!(CpuAtLevel);
 
 impl Backend for Cpu {
     // SAFETY: both look-ups give kernels of the kinds asked for, that this machine can run.
-    const DIRECT: Option<Direct> = Some(unsafe {
-        Direct::new(
-            DIRECT_LIMIT,
-            |op, dtype| map_kernel(op, dtype, VectorLevel::best()),
-            |op, dtype| Some(Reducer::new(op, dtype, VectorLevel::best())?.along),
-        )
-    });
+    const DIRECT: Option<Direct> =
+        Some(unsafe { Direct::new(DIRECT_LIMIT, direct_map, direct_reduce) });
 
     #[inline]
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
@@ -64,6 +59,18 @@ impl Backend for CpuAtLevel {
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
         Ok(run(op, self.0))
     }
+}
+
+// As closures in the constant, these two would be compiled again, kernels and all, in every crate
+// that uses them.
+#[inline(never)]
+fn direct_map(op: MapOp, dtype: DataType) -> Option<Kernel> {
+    map_kernel(op, dtype, VectorLevel::best())
+}
+
+#[inline(never)]
+fn direct_reduce(op: ReduceOp, dtype: DataType) -> Option<Kernel> {
+    Some(Reducer::new(op, dtype, VectorLevel::best())?.along)
 }
 
 fn run(op: &Op<'_>, level: VectorLevel) -> Outcome {

@@ -4,13 +4,25 @@ use std::ops::Range;
 
 use nd4j_api::backend::{Op, Program};
 
-use crate::kernels::{Transfer, copier};
+use crate::kernels::{Transfer, copier, end_streaming, stream};
 use crate::level::VectorLevel;
 use crate::threads::{GRAIN, for_each_range, task_count};
 use crate::tile::{Evaluator, Grid, Operand, Tape, Tile};
 
 /// The bytes in a tile that is transposed, or only copied.
 const COPIED_TILE: usize = 16 << 10;
+
+/// A result of this many bytes would not stay in the cache beside its inputs, so it goes around it.
+const STREAMED_RESULT: usize = 12 << 20;
+
+/// The bytes in a streamed tile: few enough that its stores overlap the next one's loads.
+const STREAMED_TILE: usize = 2 << 10;
+
+/// The bytes in a streamed tile that is transposed, where long rows on both sides matter more.
+const STREAMED_CROSSED_TILE: usize = 64 << 10;
+
+/// Rows that are a multiple of this many bytes apart compete for the same few sets of the cache.
+const CONFLICTING_PITCH: usize = 1 << 10;
 
 /// Writes the whole output, or answers `None` and writes nothing.
 ///
@@ -20,52 +32,98 @@ pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, level: VectorLevel) -> 
     let mut tape = Tape::new(level);
     tape.record(program, op.inputs())?;
     let (output, layout) = (Operand::writing(op.output()), op.output().layout());
-    let mut grid = Grid::new(layout.shape(), &output, tape.operands());
-    let picoseconds = tape.picoseconds + 20 * output.size;
-    let tasks = task_count(layout.len(), picoseconds);
-    let (axes, store) = (0..layout.rank(), copier(output.size, level));
-
-    if let Some(source) = tape.copied() {
-        if source.ptr == output.ptr {
-            return Some(());
-        }
-        grid.fit(COPIED_TILE / output.size);
-        for_each_range(grid.count(axes.clone()), tasks, &|tiles| {
-            walk(&grid, axes.clone(), tiles, |Tile { index, height, width }| {
-                let (to, from) = (grid.plane(&output, index), grid.plane(&source, index));
-                // SAFETY: a source that is not the output is apart from it, and no other task has this tile.
-                unsafe { store(&Transfer { to, from, height, width }) };
-            });
-        });
+    if tape.copied().is_some_and(|source| source.ptr == output.ptr) {
         return Some(());
     }
+    let picoseconds = tape.picoseconds + 20 * output.size;
+    let tasks = task_count(layout.len(), picoseconds);
+    let mut grid = Grid::new(layout.shape(), &output, tape.operands());
+    let longest = if tasks == 1 { layout.len() } else { (GRAIN / picoseconds).max(64) };
+    let route = Route::choose(&mut grid, &tape, &output, layout.len(), longest);
 
-    // One call on operands that stay where they are needs no registers, so its tiles can be long.
-    let mut registers = true;
-    if tape.is_one_call() && !grid.is_crossed {
-        grid.fit(if tasks == 1 { layout.len() } else { (GRAIN / picoseconds).max(64) });
-        registers = !tape.operands().chain([output]).all(|operand| grid.has_rows(&operand));
-    }
-    if registers {
-        grid.fit(if grid.is_crossed { COPIED_TILE / tape.widest } else { tape.capacity() });
-    }
-    let direct = grid.has_rows(&output);
+    let (grid, axes, store) = (&grid, 0..layout.rank(), copier(output.size, level));
     for_each_range(grid.count(axes.clone()), tasks, &|tiles| {
+        if let (Route::Copied, Some(source)) = (route, tape.copied()) {
+            return walk(grid, axes.clone(), tiles, |Tile { index, height, width }| {
+                let (to, from) = (grid.plane(&output, index), grid.plane(&source, index));
+                // SAFETY: the source is apart from the output, and no other task has this tile.
+                unsafe { store(&Transfer { to, from, height, width }) };
+            });
+        }
         let in_place = |operand: &Operand<'_>| grid.has_rows(operand);
-        Evaluator::with(&tape, &grid, registers, in_place, |evaluator| {
-            walk(&grid, axes.clone(), tiles, |tile| {
-                let to = grid.plane(&output, tile.index);
-                // SAFETY: each input is the output or is apart from it, and no other task has this tile.
+        Evaluator::with(&tape, grid, route != Route::Unbuffered, in_place, |evaluator| {
+            walk(grid, axes.clone(), tiles, |tile @ Tile { index, height, width }| {
+                let to = grid.plane(&output, index);
+                let direct = matches!(route, Route::Unbuffered | Route::Direct);
+                // SAFETY: each input is the output or is apart from it, and no other task has this
+                // tile. The route was chosen for the output's strides, and streaming is ended below.
                 unsafe {
                     let from = evaluator.run(tile, direct.then_some(to));
-                    if !direct {
-                        store(&Transfer { to, from, height: tile.height, width: tile.width });
+                    match route {
+                        Route::Stored => store(&Transfer { to, from, height, width }),
+                        Route::Streamed => stream(to, from, height, width, output.size),
+                        _ => {}
                     }
                 }
             });
         });
+        if route == Route::Streamed {
+            end_streaming();
+        }
     });
     Some(())
+}
+
+/// How a tile's values reach the output.
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    /// Nothing is computed: they are copied straight from their source.
+    Copied,
+    /// One kernel reads the inputs and writes the output where they are, so tiles can be long.
+    Unbuffered,
+    /// The last kernel writes them.
+    Direct,
+    /// They are copied from a register.
+    Stored,
+    /// They are copied from a register, around the cache.
+    Streamed,
+}
+
+impl Route {
+    /// Also sizes the tiles. An unbuffered one has up to `longest` of the `len` elements.
+    #[inline]
+    fn choose(
+        grid: &mut Grid<'_>,
+        tape: &Tape<'_>,
+        output: &Operand<'_>,
+        len: usize,
+        longest: usize,
+    ) -> Self {
+        let crossed = grid.is_crossed;
+        if len >= STREAMED_RESULT / output.size
+            && tape.operands().all(|operand| operand.ptr != output.ptr)
+        {
+            let bytes = if crossed { STREAMED_CROSSED_TILE } else { STREAMED_TILE };
+            grid.fit((bytes / tape.widest).max(128));
+            if grid.has_rows(output) {
+                return Self::Streamed;
+            }
+        }
+        if tape.copied().is_some() {
+            grid.fit(COPIED_TILE / output.size);
+            let pitch = output.stride(grid.row_axis).unsigned_abs() * output.size;
+            let conflicts = crossed && grid.height > 8 && pitch.is_multiple_of(CONFLICTING_PITCH);
+            return if conflicts { Self::Stored } else { Self::Copied };
+        }
+        if tape.is_one_call() && !crossed {
+            grid.fit(longest);
+            if grid.has_rows(output) && tape.operands().all(|operand| grid.has_rows(&operand)) {
+                return Self::Unbuffered;
+            }
+        }
+        grid.fit(if crossed { COPIED_TILE / tape.widest } else { tape.capacity() });
+        if grid.has_rows(output) { Self::Direct } else { Self::Stored }
+    }
 }
 
 #[inline]

@@ -122,7 +122,7 @@ impl Transfer {
 
     #[inline(always)]
     unsafe fn one_by_one<T>(self) {
-        let narrow = self.width < 8 && self.height > self.width;
+        let narrow = self.width < 8 && self.height > 2 * self.width;
         let Self { to, from, height, width } = if narrow { self.transposed() } else { self };
         for row in 0..height {
             let (mut target, mut source) = (to.at::<T>(row, 0), from.at::<T>(row, 0));
@@ -150,6 +150,7 @@ impl Transfer {
                         let start = (group * N).min(width - N);
                         let values: [T; N] = std::array::from_fn(|k| read(start + k));
                         target.add(start).cast::<[T; N]>().write_unaligned(values);
+                        target::end_group();
                     }
                 } else if STEP == 1 {
                     let bytes = width * size_of::<T>();

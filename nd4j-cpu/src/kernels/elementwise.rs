@@ -4,16 +4,18 @@ use nd4j_api::DataType;
 use nd4j_api::backend::kernel::{self, Kernel};
 use nd4j_api::backend::{MapOp, Program, StepKind};
 
-use super::convert;
+use super::{convert, magnitude};
 use crate::level::{Isa, VectorLevel};
 use crate::math::{self, Function};
 
 /// The fastest kernel for `op` on operands of type `dtype`.
-#[inline]
 pub(crate) fn map_kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Option<Kernel> {
     let vectorised = match (function(op), dtype, level.isa()) {
         (Some(function), DataType::F32, _) => math::kernel_f32(function, level),
         (Some(function), DataType::F64, _) => math::kernel_f64(function, level),
+        _ if op == MapOp::Hypot || (op == MapOp::Abs && dtype.is_complex()) => {
+            magnitude::kernel(op, dtype, level)
+        }
         (.., Isa::Baseline) => None,
         #[cfg(target_arch = "x86_64")]
         (_, DataType::F32 | DataType::F64, Isa::Avx512) => kernel::map::<x86::Avx512>(op, dtype),
@@ -49,6 +51,7 @@ pub(crate) fn picoseconds(kind: StepKind, from: DataType, to: DataType) -> usize
         }
         _ if kernel::is_cheap_step(kind, from, to) => 10 * size,
         StepKind::Apply(op) if function(op).is_some() && from.is_float() => 150 * size,
+        StepKind::Apply(MapOp::Hypot | MapOp::Abs) => 100 * size,
         StepKind::Apply(_) => 5000,
         _ => 40 * size,
     }
@@ -104,7 +107,11 @@ mod x86 {
 
     const fn gains_from_avx2<F: ScalarFn>() -> bool {
         match F::KIND {
-            StepKind::Cast => is_common(F::A::DTYPE) && is_common(F::Out::DTYPE),
+            StepKind::Cast => {
+                let (from, to) = (F::A::DTYPE, F::Out::DTYPE);
+                // `convert` has the casts from floats to integers.
+                is_common(from) && is_common(to) && !(from.is_float() && to.is_integer())
+            }
             _ => kernel::is_cheap::<F>(),
         }
     }

@@ -4,20 +4,27 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::slice;
 
-use nd4j_api::{Element, Number, Ordered};
+use nd4j_api::{Element, Number, RealNumber};
 
+use super::position::plain_extreme;
 use super::reducer::{Columns, Merge};
-use super::target::{Routine, Unary};
+use super::target::{Loop, Routine};
 
 /// A way of combining two values, in which only rounding depends on their order.
 pub(super) trait Combine {
     type Value: Element;
 
     fn combine(a: Self::Value, b: Self::Value) -> Self::Value;
+
+    /// What combining all of `values` gives, if there is a quicker way to know it.
+    #[inline(always)]
+    fn shortcut<const N: usize>(_values: &[Self::Value]) -> Option<Self::Value> {
+        None
+    }
 }
 
 macro_rules! combiners {
-    ($($name:ident: $class:ident, $method:ident;)*) => {$(
+    ($($name:ident: $class:ident, $method:ident $(, $shortcut:ident)?;)*) => {$(
         pub(super) struct $name<T>(PhantomData<T>);
 
         impl<T: $class> Combine for $name<T> {
@@ -27,14 +34,22 @@ macro_rules! combiners {
             fn combine(a: T, b: T) -> T {
                 a.$method(b)
             }
+
+            $(
+                #[inline(always)]
+                fn shortcut<const N: usize>(values: &[T]) -> Option<T> {
+                    // Plain comparisons do not tell the two zeros apart.
+                    $shortcut::<Self, N>(values).filter(|extreme| *extreme != T::ZERO)
+                }
+            )?
         }
     )*};
 }
 combiners! {
     Sum: Number, plus;
     Product: Number, times;
-    Min: Ordered, smaller;
-    Max: Ordered, larger;
+    Min: RealNumber, smaller, plain_extreme;
+    Max: RealNumber, larger, plain_extreme;
 }
 
 /// Folds a run into one value. `N` values fill 32 bytes.
@@ -46,9 +61,9 @@ const GROUPS: usize = 8;
 /// How many values an accumulator takes in turn. Longer runs are combined in pairs.
 const CHAIN: usize = 16;
 
-impl<C: Combine, const N: usize> Unary for Along<C, N> {
+impl<C: Combine, const N: usize> Loop for Along<C, N> {
     #[inline(always)]
-    unsafe fn run(len: usize, out: *mut u8, from: *const u8) {
+    unsafe fn run(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
         // SAFETY: the run has `len` values, and `out` has room for one.
         unsafe { out.cast::<C::Value>().write(Self::fold(slice::from_raw_parts(from.cast(), len))) }
     }
@@ -62,6 +77,9 @@ impl<C: Combine, const N: usize> Along<C, N> {
     fn fold(values: &[C::Value]) -> C::Value {
         if const { is_exact::<C::Value>() } {
             return Self::leaf(values);
+        }
+        if let Some(total) = C::shortcut::<N>(values) {
+            return total;
         }
         // The totals of 2ᵏ leaves, for each bit set in the number of leaves so far.
         let mut waiting = [MaybeUninit::uninit(); usize::BITS as usize];
@@ -88,8 +106,7 @@ impl<C: Combine, const N: usize> Along<C, N> {
         let in_turn = |first, rest: &[C::Value]| rest.iter().copied().fold(first, C::combine);
         let (vectors, tail) = values.as_chunks::<N>();
         if const { is_exact::<C::Value>() } || vectors.is_empty() {
-            // The compiler may reorder exact arithmetic, and vectorises this by itself. Leaving the
-            // first value in where it does no harm keeps the loop's length a round number.
+            // The compiler may reorder exact arithmetic, and vectorises this by itself.
             return in_turn(values[0], &values[1..]);
         }
         let (mut lanes, rest) = match vectors.as_chunks::<GROUPS>() {

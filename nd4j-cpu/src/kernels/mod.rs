@@ -4,8 +4,11 @@ mod convert;
 mod copy;
 mod elementwise;
 mod fold;
+mod guarded;
+mod magnitude;
 mod position;
 mod reducer;
+mod stream;
 mod target;
 #[cfg(target_arch = "x86_64")]
 mod transpose;
@@ -13,3 +16,4 @@ mod transpose;
 pub(crate) use copy::{Copier, Plane, Transfer, copier};
 pub(crate) use elementwise::{map_kernel, picoseconds, step_kernel};
 pub(crate) use reducer::{Columns, Merge, Partial, Reducer};
+pub(crate) use stream::{end_streaming, stream};

@@ -2,18 +2,22 @@
 
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
-use std::slice;
+use std::mem::MaybeUninit;
+use std::{array, slice};
 
-use nd4j_api::Ordered;
+use nd4j_api::{Element, Number, RealNumber};
 
 use super::fold::{Along, Combine, Max, Min};
 use super::reducer::{Columns, Merge, Partial};
-use super::target::{Routine, Unary};
+use super::target::{Loop, Routine, end_group};
 
 /// A way of combining that picks one of its values.
-pub(super) trait Extreme: Combine<Value: Ordered> {
+pub(super) trait Extreme: Combine<Value: RealNumber> {
     /// Whether `a` is no further in the direction sought than `b`, neither being NaN.
     fn is_within(a: Self::Value, b: Self::Value) -> bool;
+
+    /// The further of the two, in one instruction. NaN and the signs of zeros may be lost.
+    fn further(a: Self::Value, b: Self::Value) -> Self::Value;
 
     /// Whether `a` replaces an earlier `b`.
     #[inline(always)]
@@ -22,23 +26,73 @@ pub(super) trait Extreme: Combine<Value: Ordered> {
     }
 }
 
-impl<T: Ordered> Extreme for Min<T> {
+impl<T: RealNumber> Extreme for Min<T> {
     #[inline(always)]
     fn is_within(a: T, b: T) -> bool {
         a >= b
     }
+
+    #[inline(always)]
+    fn further(a: T, b: T) -> T {
+        if a < b { a } else { b }
+    }
 }
 
-impl<T: Ordered> Extreme for Max<T> {
+impl<T: RealNumber> Extreme for Max<T> {
     #[inline(always)]
     fn is_within(a: T, b: T) -> bool {
         a <= b
     }
+
+    #[inline(always)]
+    fn further(a: T, b: T) -> T {
+        if a > b { a } else { b }
+    }
 }
 
 #[inline(always)]
-fn is_nan<T: Ordered>(value: T) -> bool {
+fn is_nan<T: RealNumber>(value: T) -> bool {
     value.ne(&value)
+}
+
+/// The extreme of at least `N` floats, with either sign if it is zero, unless some may be NaN.
+///
+/// A sum beside the comparisons notices NaN, and runs on execution units that they leave idle.
+#[inline(always)]
+pub(super) fn plain_extreme<E: Extreme, const N: usize>(values: &[E::Value]) -> Option<E::Value> {
+    #[inline(always)]
+    fn join<E: Extreme, const N: usize>(a: &mut [[E::Value; N]; 2], b: [[E::Value; N]; 2]) {
+        for lane in 0..N {
+            a[0][lane] = E::further(a[0][lane], b[0][lane]);
+            a[1][lane] = a[1][lane].plus(b[1][lane]);
+        }
+    }
+    if const { !E::Value::DTYPE.is_float() } {
+        return None;
+    }
+    // Seeing a value twice does no harm, so the last `N` stand in for the tail.
+    let mut groups = [[*values.last_chunk::<N>()?; 2]; 4];
+    let (rounds, rest) = values.as_chunks::<N>().0.as_chunks::<4>();
+    for round in rounds {
+        for (group, &next) in groups.iter_mut().zip(round) {
+            join::<E, N>(group, [next; 2]);
+        }
+    }
+    let [mut lanes, b, mut c, d] = groups;
+    join::<E, N>(&mut lanes, b);
+    join::<E, N>(&mut c, d);
+    join::<E, N>(&mut lanes, c);
+    for &next in rest {
+        join::<E, N>(&mut lanes, [next; 2]);
+    }
+    // Seeing the folds below, the compiler would narrow the loops above to suit them.
+    let [mut extremes, sums] = *std::hint::black_box(&lanes);
+    for halvings in 1..=N.ilog2() {
+        for lane in 0..N >> halvings {
+            extremes[lane] = E::further(extremes[lane], extremes[lane + (N >> halvings)]);
+        }
+    }
+    sums.iter().fold(true, |clear, &sum| clear & !is_nan(sum)).then_some(extremes[0])
 }
 
 /// Writes the position of a run's extreme as an `i64`. `N` values fill 32 bytes.
@@ -46,32 +100,59 @@ fn is_nan<T: Ordered>(value: T) -> bool {
 /// It folds each leaf, and then searches only the one that won.
 pub(super) struct Find<E, const N: usize>(PhantomData<E>);
 
-impl<E: Extreme, const N: usize> Unary for Find<E, N> {
+/// How many values are searched at once.
+const WINDOW: usize = 16;
+
+impl<E: Extreme, const N: usize> Loop for Find<E, N> {
     #[inline(always)]
-    unsafe fn run(len: usize, out: *mut u8, from: *const u8) {
-        // SAFETY: the run has `len` values.
-        let values = unsafe { slice::from_raw_parts(from.cast::<E::Value>(), len) };
-        let (mut best, mut start) = (values[0], 0);
-        for (index, leaf) in values.chunks(Along::<E, N>::LEAF).enumerate() {
-            let extreme = Along::<E, N>::leaf(leaf);
-            if E::beats(extreme, best) {
-                (best, start) = (extreme, index * Along::<E, N>::LEAF);
-            }
+    unsafe fn run(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
+        // SAFETY: the run has `len` values, and `out` has room for a position.
+        unsafe {
+            out.cast::<i64>().write(Self::find(slice::from_raw_parts(from.cast(), len)) as i64)
         }
-        let matches = |value: &E::Value| (*value == best) | is_nan(*value);
-        for group in values[start..].chunks_exact(4 * N) {
-            if group.iter().fold(false, |found, value| found | matches(value)) {
-                break;
-            }
-            start += 4 * N;
-        }
-        let position = start + values[start..].iter().take_while(|value| !matches(value)).count();
-        // SAFETY: `out` has room for a position.
-        unsafe { out.cast::<i64>().write(position as i64) };
     }
 }
 
-/// Finds the extreme of each column of a tile, and its position.
+impl<E: Extreme, const N: usize> Find<E, N> {
+    #[inline(always)]
+    fn find(values: &[E::Value]) -> usize {
+        let (mut best, mut start) = (values[0], 0);
+        if values.len() < WINDOW {
+            for (at, &value) in values.iter().enumerate() {
+                let wins = E::beats(value, best);
+                best = select_unpredictable(wins, value, best);
+                start = select_unpredictable(wins, at, start);
+            }
+            return start;
+        }
+        let leaf_len = Along::<E, N>::LEAF.min(1024);
+        for (index, leaf) in values.chunks(leaf_len).enumerate() {
+            let extreme = match plain_extreme::<E, N>(leaf) {
+                Some(extreme) => extreme,
+                None => Along::<E, N>::leaf(leaf),
+            };
+            if E::beats(extreme, best) {
+                (best, start) = (extreme, index * leaf_len);
+            }
+        }
+        if is_nan(best) {
+            return start + values[start..].iter().take_while(|&&value| !is_nan(value)).count();
+        }
+        // A window that would pass the end moves back, over values that cannot match.
+        loop {
+            start = start.min(values.len() - WINDOW);
+            let window = &values[start..start + WINDOW];
+            if window.iter().fold(false, |any, &value| any | (value == best)) {
+                end_group();
+                let place = |(at, &value): (u8, _)| if value == best { at } else { u8::MAX };
+                return start + usize::from((0..).zip(window).map(place).fold(u8::MAX, u8::min));
+            }
+            start += WINDOW;
+        }
+    }
+}
+
+/// Finds the extreme of each column of a tile, and its position, four rows at a time.
 pub(super) struct FindDown<E>(PhantomData<E>);
 
 impl<E: Extreme> Routine for FindDown<E> {
@@ -79,26 +160,58 @@ impl<E: Extreme> Routine for FindDown<E> {
 
     #[inline(always)]
     unsafe fn run<const AVX2: bool>(tile: &Columns) {
+        const STRIP: usize = 2048;
         let Columns { to, from, height, width, first, step } = *tile;
-        // SAFETY: each row has `width` values, and `to` has room for as many results.
-        unsafe {
-            to.values.cast::<E::Value>().copy_from_nonoverlapping(from.ptr.cast(), width);
-            (0..width).for_each(|col| to.positions.add(col).write(first));
-            let (best, positions) = slices(to, width);
-            for row in 1..height {
-                let values = slice::from_raw_parts(from.at(row, 0), width);
-                challenge::<E>(best, positions, values, first + row as i64 * step);
+        assert!(height <= 256);
+        // A winner's row is kept in every byte of a value, so that one mask selects them both.
+        // SAFETY: any bytes are a number, and no real one is longer than these.
+        let tag = |row: usize| unsafe { std::mem::transmute_copy::<_, E::Value>(&[row as u8; 8]) };
+        let mut tags = [MaybeUninit::<E::Value>::uninit(); STRIP];
+        for start in (0..width).step_by(STRIP) {
+            let len = STRIP.min(width - start);
+            // SAFETY: the strip is within each row, and `to` has room for its results. Both of the
+            // mutable slices are filled before they are made.
+            unsafe {
+                let row = |row| slice::from_raw_parts(from.at::<E::Value>(row, 0).add(start), len);
+                let best = to.values.cast::<E::Value>().add(start);
+                best.copy_from_nonoverlapping(row(0).as_ptr(), len);
+                tags[..len].fill(MaybeUninit::new(tag(0)));
+                let tags = slice::from_raw_parts_mut(tags.as_mut_ptr().cast(), len);
+                for next in (1..height).step_by(4) {
+                    // The last row may come again, since it cannot beat itself.
+                    let rows: [_; 4] = array::from_fn(|k| (next + k).min(height - 1));
+                    challenge::<E>(
+                        slice::from_raw_parts_mut(best, len),
+                        tags,
+                        rows.map(row),
+                        rows.map(tag),
+                    );
+                }
+                for (col, tag) in tags.iter().enumerate() {
+                    let winner = std::mem::transmute_copy::<E::Value, u8>(tag);
+                    to.positions.add(start + col).write(first + i64::from(winner) * step);
+                }
             }
         }
     }
 }
 
 #[inline(always)]
-fn challenge<E: Extreme>(best: &mut [E::Value], positions: &mut [i64], row: &[E::Value], at: i64) {
-    for ((best, position), &value) in best.iter_mut().zip(positions).zip(row) {
-        let wins = E::beats(value, *best);
-        *best = select_unpredictable(wins, value, *best);
-        *position = select_unpredictable(wins, at, *position);
+fn challenge<E: Extreme>(
+    best: &mut [E::Value],
+    tags: &mut [E::Value],
+    [a, b, c, d]: [&[E::Value]; 4],
+    row_tags: [E::Value; 4],
+) {
+    let columns = a.iter().zip(b).zip(c).zip(d);
+    for ((best, tag), (((&a, &b), &c), &d)) in best.iter_mut().zip(tags).zip(columns) {
+        let (mut value, mut row) = (*best, *tag);
+        for (next, next_row) in [a, b, c, d].into_iter().zip(row_tags) {
+            let wins = E::beats(next, value);
+            value = select_unpredictable(wins, next, value);
+            row = select_unpredictable(wins, next_row, row);
+        }
+        (*best, *tag) = (value, row);
     }
 }
 
@@ -116,9 +229,11 @@ impl<E: Extreme> Routine for MergeFound<E> {
         for ((best, position), (&value, &at)) in
             best.iter_mut().zip(positions).zip(values.iter().zip(&*places))
         {
-            let wins = E::beats(value, *best) | (!E::beats(*best, value) & (at < *position));
-            *best = select_unpredictable(wins, value, *best);
-            *position = select_unpredictable(wins, at, *position);
+            // Choosing between the old position and one other would become a slow masked store.
+            let behind = |loses| i64::MAX * i64::from(loses);
+            let (ours, theirs) = (behind(E::beats(value, *best)), behind(E::beats(*best, value)));
+            *position = (*position | ours).min(at | theirs);
+            *best = E::combine(*best, value);
         }
     }
 }

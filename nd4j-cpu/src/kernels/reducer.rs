@@ -7,7 +7,7 @@ use nd4j_api::{Complex32, Complex64, DataType};
 use super::Plane;
 use super::fold::{Along, Combine, Down, Max, Merging, Min, Product, Sum};
 use super::position::{Extreme, Find, FindDown, MergeFound};
-use super::target::{routine, unary};
+use super::target::{kernel, routine};
 use crate::level::VectorLevel;
 
 /// The results so far for several outputs. Only a search for positions uses `positions`.
@@ -17,8 +17,8 @@ pub(crate) struct Partial {
     pub positions: *mut i64,
 }
 
-/// A reduction of each column of a tile. `from` must be `height` readable, dense rows of `width`
-/// values, and `to` must have room for `width` results apart from them.
+/// A reduction of each column of a tile. `from` must be `height` readable, dense rows, at most 256,
+/// of `width` values, and `to` must have room for `width` results apart from them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Columns {
     pub to: Partial,
@@ -85,7 +85,7 @@ impl Reducer {
     #[inline]
     fn of_values<C: Combine, const N: usize>(level: VectorLevel) -> Self {
         Self {
-            along: unary::<Along<C, N>>(level),
+            along: kernel::<Along<C, N>>(level),
             down: routine::<Down<C>>(level),
             merge: routine::<Merging<C>>(level),
         }
@@ -94,7 +94,7 @@ impl Reducer {
     #[inline]
     fn of_positions<E: Extreme, const N: usize>(level: VectorLevel) -> Self {
         Self {
-            along: unary::<Find<E, N>>(level),
+            along: kernel::<Find<E, N>>(level),
             down: routine::<FindDown<E>>(level),
             merge: routine::<MergeFound<E>>(level),
         }

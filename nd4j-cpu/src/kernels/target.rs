@@ -6,13 +6,13 @@ use nd4j_api::backend::kernel::Kernel;
 
 use crate::level::{Isa, VectorLevel};
 
-/// A loop with the signature of a [`Kernel`], over one operand.
-pub(super) trait Unary {
+/// A loop with the signature of a [`Kernel`], over one operand or two.
+pub(super) trait Loop {
     /// Implementations are `#[inline(always)]`, and so take on their caller's instructions.
     ///
     /// # Safety
-    /// `from` holds `len` elements, and `out` has room for the results.
-    unsafe fn run(len: usize, out: *mut u8, from: *const u8);
+    /// Each operand in use holds `len` elements, and `out` has room for the results.
+    unsafe fn run(len: usize, out: *mut u8, a: *const u8, b: *const u8);
 }
 
 /// A loop whose arguments are gathered in one value.
@@ -28,18 +28,18 @@ pub(super) trait Routine {
 
 macro_rules! versions {
     ($(#[$features:meta])* $avx2:literal) => {
-        use super::{Routine, Unary};
+        use super::{Routine, Loop};
 
         $(#[$features])*
-        pub(super) unsafe fn unary<L: Unary>(
+        pub(super) unsafe fn kernel<L: Loop>(
             len: usize,
             out: *mut u8,
             a: *const u8,
-            _: *const u8,
+            b: *const u8,
             _: *const u8,
         ) {
             // SAFETY: a kernel's caller promises what the loop needs.
-            unsafe { L::run(len, out, a) }
+            unsafe { L::run(len, out, a, b) }
         }
 
         $(#[$features])*
@@ -63,11 +63,11 @@ mod avx2 {
 }
 
 #[inline]
-pub(super) fn unary<L: Unary>(level: VectorLevel) -> Kernel {
+pub(super) fn kernel<L: Loop>(level: VectorLevel) -> Kernel {
     match level.isa() {
-        Isa::Baseline => baseline::unary::<L>,
+        Isa::Baseline => baseline::kernel::<L>,
         #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 | Isa::Avx512 => avx2::unary::<L>,
+        Isa::Avx2 | Isa::Avx512 => avx2::kernel::<L>,
     }
 }
 
@@ -78,4 +78,11 @@ pub(super) fn routine<R: Routine>(level: VectorLevel) -> unsafe fn(&R::Args) {
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 | Isa::Avx512 => avx2::routine::<R>,
     }
+}
+
+/// Ends one turn of a loop whose body is a group of lanes. It costs no instruction, and stops the
+/// compiler from vectorising across the turns instead, by gathering single elements.
+#[inline(always)]
+pub(super) fn end_group() {
+    std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
 }

@@ -18,6 +18,29 @@ const TWO_THIRDS_EXCESS: f64 = f64::EPSILON / 6.0;
 impl<R: Register> Lanes<R> {
     #[inline(always)]
     pub(super) fn pow(self, y: Self) -> Self {
+        // Squares and square roots are common, and have instructions of their own.
+        let (is_square, is_root) = (y.equal(2.0), y.equal(0.5));
+        if is_square.all() {
+            return self * self;
+        }
+        if is_root.all() {
+            return self.half_power();
+        }
+        let general = self.any_power(y);
+        if (is_square | is_root).select(0.0, y.equal(y)).usually_all() {
+            return general;
+        }
+        is_square.select(self * self, is_root.select(self.half_power(), general))
+    }
+
+    /// The square root, except that -0 and -∞ lose their signs.
+    #[inline(always)]
+    fn half_power(self) -> Self {
+        self.equal(f64::NEG_INFINITY).select(f64::INFINITY, self.sqrt().abs())
+    }
+
+    #[inline(always)]
+    fn any_power(self, y: Self) -> Self {
         let size = self.abs();
         let (ln, ln_low) = size.ln_extended();
         let (high, low) = y.exact_product(ln);

@@ -9,6 +9,7 @@ mod tree;
 use std::ops::Range;
 use std::ptr::null;
 
+use nd4j_api::DataType;
 use nd4j_api::backend::{Op, Program, ReduceOp};
 use smallvec::SmallVec;
 use tree::Shelf;
@@ -63,6 +64,7 @@ pub(crate) unsafe fn run(
         reducer,
         size: program.dtype().size(),
         order: finds.then_some(Operand { ptr: std::ptr::null_mut(), size: 0, strides: &order }),
+        decisive: (program.dtype() == DataType::Bool && !finds).then_some(how == ReduceOp::Max),
         registers: true,
         output,
         store: copier(output.size, level),
@@ -105,6 +107,8 @@ struct Reduction<'a, 'op> {
     size: usize,
     /// Where positions are sought, an operand whose offsets are the elements' positions.
     order: Option<Operand<'a>>,
+    /// For `any` and `all`, the value after which a lone output need look no further.
+    decisive: Option<bool>,
     /// Whether the evaluator needs any.
     registers: bool,
     output: Operand<'a>,
@@ -189,6 +193,7 @@ impl Reduction<'_, '_> {
                         tree::combine(stack, pieces, self.lanes(tile), self.reducer.merge, |top| {
                             stack.set(top, totals.get(task));
                             task += groups;
+                            false
                         });
                         self.write(tile, stack.get(0));
                     }
@@ -231,12 +236,14 @@ impl Reduction<'_, '_> {
                 for _ in groups {
                     grid.seek(index, self.reduced.clone(), tiles.start);
                     let lanes = self.lanes(grid.tile(index));
+                    let decisive = self.decisive.filter(|_| lanes == 1).map(u8::from);
                     // SAFETY: the tiles are the grid's, and the shelf is measured for them.
                     unsafe {
                         tree::combine(stack, tiles.len(), lanes, self.reducer.merge, |top| {
                             let tile = grid.tile(index);
                             self.collapse(tile, evaluator.run(tile, None), stack.get(top));
                             grid.advance(index, self.reduced.clone());
+                            decisive.is_some_and(|value| *stack.get(top).values == value)
                         });
                     }
                     finish(grid.tile(index), stack.get(0));

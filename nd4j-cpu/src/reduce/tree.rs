@@ -43,6 +43,8 @@ pub(super) fn depth(count: usize) -> usize {
 /// Neighbours pair up as the bits of a counter carry. So cutting the leaves into pieces whose length
 /// is a power of two, and combining the pieces' totals in turn, gives the very same tree.
 ///
+/// A leaf that answers `true` settles the total, and is the last.
+///
 /// # Safety
 /// `stack` has [`depth`] places, `leaf` fills the one whose number it is given, and `merge` suits them.
 #[inline]
@@ -51,15 +53,18 @@ pub(super) unsafe fn combine(
     count: usize,
     len: usize,
     merge: unsafe fn(&Merge),
-    mut leaf: impl FnMut(usize),
+    mut leaf: impl FnMut(usize) -> bool,
 ) {
     let mut top = 0;
     for done in 0..count {
-        leaf(top);
-        for _ in 0..if done + 1 == count { top } else { done.trailing_ones() as usize } {
+        let is_last = leaf(top) || done + 1 == count;
+        for _ in 0..if is_last { top } else { done.trailing_ones() as usize } {
             // SAFETY: both places are filled.
             unsafe { merge(&Merge { into: stack.get(top - 1), from: stack.get(top), len }) };
             top -= 1;
+        }
+        if is_last {
+            return;
         }
         top += 1;
     }

@@ -19,6 +19,9 @@ const LONG_ROW: usize = 256;
 /// The same, for a row that is repeated, and so is copied only once.
 const LONG_REPEATED_ROW: usize = 1024;
 
+/// The bytes that a tile may span when other tiles lie between its rows.
+const INTERLEAVED: usize = 8 << 10;
+
 /// A shape cut into tiles of `height` steps along one axis by `width` along another.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Grid<'a> {
@@ -30,6 +33,8 @@ pub(crate) struct Grid<'a> {
     pub width: usize,
     /// Whether some operand lies along the row axis, and has to be transposed.
     pub is_crossed: bool,
+    /// The most rows in a tile.
+    tallest: usize,
 }
 
 /// One rectangle of a [`Grid`], which may be cut short by the edges.
@@ -47,8 +52,15 @@ impl<'a> Grid<'a> {
         lead: &Operand<'_>,
         mut others: impl Iterator<Item = Operand<'b>>,
     ) -> Self {
-        let mut grid =
-            Self { shape, row_axis: 1, col_axis: 0, height: 1, width: 1, is_crossed: false };
+        let mut grid = Self {
+            shape,
+            row_axis: 1,
+            col_axis: 0,
+            height: 1,
+            width: 1,
+            is_crossed: false,
+            tallest: usize::MAX,
+        };
         if shape.len() == 1 {
             return grid;
         }
@@ -66,13 +78,21 @@ impl<'a> Grid<'a> {
             .or_else(|| rest.max_by_key(|&axis| shape[axis]));
         (grid.row_axis, grid.col_axis) = (row.unwrap_or(shape.len()), col);
         grid.is_crossed = crossing.is_some();
+        if let Some(row) = row.filter(|_| !grid.is_crossed)
+            && (0..shape.len()).any(|axis| {
+                axis != col && shape[axis] > 1 && lead.distance(axis) < lead.distance(row)
+            })
+        {
+            // The tiles that follow use what lies between these rows, so it should stay in the cache.
+            grid.tallest = (INTERLEAVED / lead.size / lead.distance(row).saturating_add(1)).max(32);
+        }
         grid
     }
 
     /// Exchanges rows and columns, before tiles are sized.
     pub(crate) fn transpose(&mut self) {
         (self.row_axis, self.col_axis) = (self.col_axis, self.row_axis);
-        self.is_crossed = true;
+        (self.is_crossed, self.tallest) = (true, usize::MAX);
     }
 
     #[inline]
@@ -85,13 +105,13 @@ impl<'a> Grid<'a> {
     #[inline]
     pub(crate) fn fit(&mut self, capacity: usize) {
         let (rows, cols) = (self.len(self.row_axis), self.len(self.col_axis));
-        if rows * cols <= capacity {
+        if rows * cols <= capacity && rows <= self.tallest {
             (self.height, self.width) = (rows, cols);
             return;
         }
         let tall = if self.is_crossed { rows.min(1 << (capacity.ilog2() / 2)) } else { 1 };
         self.width = cols.min(whole_vectors(capacity / tall));
-        self.height = rows.min(whole_vectors(capacity / self.width));
+        self.height = rows.min(whole_vectors(self.tallest.min(capacity / self.width)));
     }
 
     /// Whether kernels can work on `operand` where it is.
@@ -178,5 +198,9 @@ impl<'a> Grid<'a> {
 
 /// Rounds a long side down, so that kernels have no tail to finish.
 fn whole_vectors(len: usize) -> usize {
-    if len >= 64 { len & !31 } else { len }
+    match len {
+        128.. => len & !63,
+        32.. => len & !15,
+        _ => len,
+    }
 }

@@ -119,9 +119,19 @@ fn every_half_converts_as_a_single_value_does() {
         let singles: Vec<f32> = halves.iter().zip(nudges).map(nudged).collect();
         let widened = bits(&halves.iter().map(|half| half.cast::<f32>()).collect::<Array<_>>());
         let narrowed = bits(&singles.iter().map(|single| single.cast::<H>()).collect::<Array<_>>());
+        // The same ties, broken by bits that `f32` lacks.
+        let broken = |(i, &single): (usize, &f32)| {
+            [f64::next_down, |x| x, f64::next_up][i % 3](single.into())
+        };
+        let doubles: Vec<f64> = singles.iter().enumerate().map(broken).collect();
+        let rounded_once =
+            bits(&doubles.iter().map(|double| double.cast::<H>()).collect::<Array<_>>());
         for backend in levels() {
             assert!(bits(&backend.from_slice(1 << 16, &halves).unwrap().cast::<f32>()) == widened);
             assert!(bits(&backend.from_slice(1 << 16, &singles).unwrap().cast::<H>()) == narrowed);
+            assert!(
+                bits(&backend.from_slice(1 << 16, &doubles).unwrap().cast::<H>()) == rounded_once
+            );
         }
     }
     check(f16::from_bits);
@@ -154,4 +164,66 @@ fn floats_saturate_on_their_way_to_integers() {
         ($($int:ty)*) => { $(check::<f32, $int>(); check::<f64, $int>();)* };
     }
     check!(i8 u8 i16 u16 i32 u32 i64 u64);
+}
+
+#[test]
+fn results_beyond_the_cache_are_whole_at_any_alignment() {
+    let [rows, cols] = [887, 891];
+    let value = |i: usize| Complex64::new(i as f64, 1.0);
+    let a = Array::from_vec([cols, rows], (0..rows * cols).map(value).collect()).unwrap();
+    let mut out = Array::zeros([rows, cols + 3]).unwrap();
+    out.slice_mut(s![.., 1..-2]).unwrap().assign(a.t()).unwrap();
+    for (i, &found) in out.as_slice().unwrap().iter().enumerate() {
+        let (row, col) = (i / (cols + 3), i % (cols + 3));
+        let inside = (1..=cols).contains(&col);
+        assert_eq!(found, if inside { value((col - 1) * rows + row) } else { Complex64::ZERO });
+    }
+    assert!(a.conj().iter().eq((0..rows * cols).map(|i| value(i).conj())));
+}
+
+#[test]
+fn magnitudes_are_accurate_at_any_scale_and_position() {
+    let mut rng = Rng::with_seed(4);
+    let edges = [
+        0.0,
+        -0.0,
+        f32::from_bits(1),
+        f32::MIN_POSITIVE,
+        1e-19,
+        1e19,
+        f32::MAX,
+        f32::INFINITY,
+        f32::NAN,
+    ];
+    let mut part =
+        || if rng.usize(..20) == 0 { rng.choice(edges).unwrap() } else { rng.f32() - 0.5 };
+    let mut z: Vec<_> = (0..4_000).map(|_| Complex32::new(part(), part())).collect();
+    z.extend(edges.iter().flat_map(|&re| edges.map(|im| Complex32::new(re, im))));
+    for backend in levels() {
+        let array = backend.from_slice(z.len(), &z).unwrap();
+        let sizes = array.abs();
+        for (z, found) in z.iter().zip(sizes.iter()) {
+            let ulps = found.to_bits().abs_diff(z.norm().to_bits());
+            assert!(ulps <= 1 || (found.is_nan() && z.norm().is_nan()), "{z} gave {found}");
+        }
+        let backwards = array.flip(0).unwrap().dup();
+        assert!(
+            bits(&backwards.real().hypot(backwards.imag()).unwrap().flip(0).unwrap())
+                == bits(&sizes)
+        );
+    }
+}
+
+#[test]
+fn squares_and_roots_as_powers_do_not_depend_on_their_neighbours() {
+    let mut rng = Rng::with_seed(5);
+    let edges = [0.0, -0.0, -2.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+    let x: Array<f64> = edges.into_iter().chain((0..600).map(|_| rng.f64() * 9.0)).collect();
+    for exponent in [2.0, 0.5] {
+        let alone = x.pow(exponent).unwrap();
+        let mixed = x.reshape([-1, 1]).unwrap().pow(array![exponent, 1.3]).unwrap();
+        assert!(bits(&mixed.column(0).unwrap()) == bits(&alone));
+        let expected = Array::from(edges.map(|edge| edge.powf(exponent)));
+        assert_eq!(bits(&alone.slice(s![..6]).unwrap()), bits(&expected));
+    }
 }

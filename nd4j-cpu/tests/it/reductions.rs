@@ -6,7 +6,7 @@ use crate::samples::{Sample, assert_agrees, bits, shape, small};
 /// A shape, and some of its axes.
 fn case(seed: u64) -> (Rng, Vec<usize>, Vec<usize>) {
     let mut rng = Rng::with_seed(seed);
-    let shape = shape(&mut rng, if seed % 8 == 0 { 40_000 } else { 2_500 });
+    let shape = shape(&mut rng, if seed.is_multiple_of(8) { 40_000 } else { 2_500 });
     let axes = (0..shape.len()).filter(|_| rng.usize(..5) < 3).collect();
     (rng, shape, axes)
 }
@@ -107,4 +107,31 @@ fn sums_of_positive_terms_stay_within_four_epsilons() {
     }
     println!("the worst relative error is {worst:.2} epsilons");
     assert!(worst < 4.0, "{worst}");
+}
+
+#[test]
+fn any_and_all_find_a_lone_value_wherever_it_is() {
+    let len = 50_000;
+    for at in [0, 8_191, 8_192, 30_000, len - 1] {
+        let mut flags = Array::full([2, len], false).unwrap();
+        flags[[1, at]] = true;
+        assert!(flags.any() && !flags.row(0).unwrap().any() && !(!&flags).all());
+        assert_eq!(flags.any_axis(1).unwrap(), array![false, true]);
+        assert_eq!((!&flags).all_axis(1).unwrap(), array![true, false]);
+    }
+}
+
+#[test]
+fn short_arrays_agree_with_the_reference_without_a_plan() {
+    for len in (1..70).chain([255, 256, 257, 4096]) {
+        let a = Sample::new(&mut Rng::with_seed(len as u64), &[len], small::<f32>);
+        assert_agrees!(len, |a| {
+            let (a, backend) = (a.dup(), a.backend());
+            let counts =
+                [a.argmin().unwrap(), a.argmax().unwrap(), a.count_nonzero()].map(|n| n as f32);
+            let values =
+                [a.sum(), a.min().unwrap(), a.max().unwrap(), a.dup().cast::<u8>().sum().into()];
+            backend.from_vec(7, [&counts[..], &values].concat()).unwrap()
+        });
+    }
 }

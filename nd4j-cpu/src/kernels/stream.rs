@@ -1,0 +1,58 @@
+//! Stores that go around the cache, and so need not first read the lines that they fill.
+
+use super::Plane;
+
+/// Copies `height` dense rows of `width` elements of `size` bytes.
+///
+/// # Safety
+/// `from` is readable, and `to` writable and apart from it. Nothing uses `to` again until this
+/// thread has called [`end_streaming`].
+#[inline]
+pub(crate) unsafe fn stream(to: Plane, from: Plane, height: usize, width: usize, size: usize) {
+    let joined = [to, from].iter().all(|plane| plane.row_stride == width as isize);
+    let (height, width) = if joined { (1, height * width) } else { (height, width) };
+    for row in 0..height {
+        // SAFETY: the caller vouches for each row.
+        unsafe { stream_bytes(to.row(row, size), from.row(row, size), width * size) };
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline]
+unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize) {
+    use std::arch::x86_64::{_mm_loadu_si128, _mm_stream_si128};
+    const LINE: usize = 64;
+    let head = len.min(to.addr().wrapping_neg() % LINE);
+    let tail = head + (len - head) / LINE * LINE;
+    // SAFETY: the three parts make up `len` bytes, and the streamed ones are aligned.
+    unsafe {
+        for (start, end) in [(0, head), (tail, len)] {
+            if start < end {
+                to.add(start).copy_from_nonoverlapping(from.add(start), end - start);
+            }
+        }
+        for line in (head..tail).step_by(LINE) {
+            for at in [line, line + 16, line + 32, line + 48] {
+                _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
+            }
+        }
+    }
+}
+
+/// Other processors notice by themselves when whole lines are written in order.
+#[cfg(not(target_arch = "x86_64"))]
+#[inline]
+unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize) {
+    // SAFETY: the caller vouches for both.
+    unsafe { to.copy_from_nonoverlapping(from, len) }
+}
+
+/// Makes what this thread has streamed visible as ordinary stores are.
+#[inline]
+pub(crate) fn end_streaming() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has this instruction.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
+    }
+}
