@@ -104,7 +104,7 @@ pub(super) fn truncated(what: &'static str, needed: u64, available: u64) -> Erro
 }
 
 /// Makes every failure of a reader or a writer an `ErrorKind::Io`, whichever layer met it.
-fn surface_io(error: nd4j_buffer::Error) -> Error {
+pub(super) fn surface_io(error: nd4j_buffer::Error) -> Error {
     match error {
         nd4j_buffer::Error::Io { source, .. } => source.into(),
         other => other.into(),

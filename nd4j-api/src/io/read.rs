@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 
 #[cfg(feature = "npy")]
-use nd4j_buffer::{Access, Element};
+use nd4j_buffer::Access;
 
 use super::stored::Target;
 use super::*;
@@ -75,7 +75,7 @@ pub trait ReadArray: Target {
             let mut file =
                 File::options().read(true).write(access == Access::ReadWrite).open(path)?;
             // SAFETY: the caller makes the same promise.
-            unsafe { npy::map(&mut file, access) }
+            unsafe { npy::mapped::map(&mut file, access) }
         };
         stored::finish("map_npy", map()).map_err(|error| error.at(path.display()))
     }
@@ -148,40 +148,3 @@ pub trait ReadArray: Target {
 }
 
 impl<A: Target> ReadArray for A {}
-
-#[cfg(feature = "npy")]
-impl<T: Element, B: crate::HostBackend + Default> crate::NdArray<T, B> {
-    /// Creates a `.npy` file of zeros, in place of any that is there, and maps it: writing to the
-    /// array writes to the file.
-    ///
-    /// ```
-    /// # use nd4j_api::doctest::*;
-    /// # let folder = tempfile::tempdir()?;
-    /// # let path = folder.path().join("large.npy");
-    /// // SAFETY: nothing else touches the file while it is mapped.
-    /// let mut mapped = unsafe { Array::<i32>::create_npy(&path, [2, 2], Order::RowMajor)? };
-    /// mapped[[1, 0]] = 7;
-    /// drop(mapped);
-    /// assert_eq!(Array::<i32>::read_npy(&path)?, array![[0, 0], [7, 0]]);
-    /// # Ok::<(), Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// The elements are `bf16`, the shape is too large, or the file cannot be made.
-    ///
-    /// # Safety
-    /// As for [`map_npy`](ReadArray::map_npy). The file gets its disk space as it is written, so a
-    /// disk that fills up ends the process with a signal.
-    #[doc(alias = "open_memmap")]
-    pub unsafe fn create_npy(
-        path: impl AsRef<Path>,
-        shape: impl crate::Shape,
-        order: crate::Order,
-    ) -> Result<Self> {
-        let path = path.as_ref();
-        // SAFETY: the caller makes the same promise.
-        let create = |file: &File| unsafe { npy::create(file, T::DTYPE, shape.as_shape(), order) };
-        let stored = file::replace(path, create);
-        stored::finish("create_npy", stored).map_err(|error| error.at(path.display()))
-    }
-}

@@ -6,8 +6,9 @@ use super::{Decimal, Separator, TableReader, cell_error};
 use crate::Result;
 use crate::io::error::{excerpt, invalid};
 
-/// How many rows are looked at.
-const SAMPLE: usize = 100;
+/// How many rows are looked at: the most, and the least where they pass `SAMPLE_BYTES`.
+const SAMPLE_ROWS: (usize, usize) = (100, 4);
+const SAMPLE_BYTES: usize = 64 << 10;
 
 /// Where two explain a file equally well, the earlier wins: it is less likely to be part of a number.
 const CANDIDATES: [Separator; 5] = [
@@ -46,12 +47,7 @@ pub(super) fn survey<'a>(
     let given = options.separator.or(declared);
     rows.separator = given.unwrap_or_else(|| find_separator(&rows, cells));
 
-    let (mut sample, mut ahead) = (Vec::new(), rows.clone());
-    while sample.len() < SAMPLE
-        && let Some(row) = ahead.next_filled()?
-    {
-        sample.push(row);
-    }
+    let sample = sample(rows.clone()).collect::<Result<Vec<_>>>()?;
     let top = Top { sample: &sample, cells, separator: rows.separator };
     let (start, has_header) = top.find_data(options.header)?;
     let first = sample.get(start).ok_or_else(|| invalid("there are no rows of numbers"))?.clone();
@@ -70,6 +66,17 @@ pub(super) fn survey<'a>(
     Ok(Survey { title, header, first, data: rows })
 }
 
+/// The first rows that are not blank. After an error, there is no sense in going on.
+fn sample(mut rows: Rows<'_>) -> impl Iterator<Item = Result<Row<'_>>> {
+    let ((most, least), mut bytes) = (SAMPLE_ROWS, 0);
+    (0..most).map_while(move |index| {
+        let row =
+            (index < least || bytes < SAMPLE_BYTES).then(|| rows.next_filled().transpose())??;
+        bytes += row.as_ref().map_or(0, |row| row.text.len());
+        Some(row)
+    })
+}
+
 pub(super) fn unescape(cell: &str) -> String {
     cell.replace("\"\"", "\"")
 }
@@ -80,7 +87,7 @@ fn find_separator(rows: &Rows<'_>, cells: &Cells) -> Separator {
         let mut rows = rows.clone();
         rows.separator = separator;
         let (mut whole_rows, mut covered) = (0, 0);
-        for row in std::iter::from_fn(|| rows.next_filled().ok()?).take(SAMPLE) {
+        for row in sample(rows).map_while(Result::ok) {
             let filled = row.cells.iter().copied().filter(|cell| !cell.is_empty());
             let (numbers, words): (Vec<_>, Vec<_>) = filled.partition(|c| cells.looks_numeric(c));
             let separates = match separator {
@@ -132,9 +139,13 @@ impl Top<'_, '_> {
             let first = sample[..numeric].iter().position(is_wide).unwrap_or(numeric);
             return Ok((first + usize::from(has_header), has_header));
         }
+        let is_spoilt = |cell: &&str| {
+            let unsigned = cell.trim_start_matches(['+', '-', '.']);
+            cell.is_empty() || looks_like_value(cell) || unsigned.starts_with(char::is_numeric)
+        };
         let is_data = |row: &Row<'_>| {
             row.cells.len() >= sample[numeric].used()
-                && row.cells.iter().all(|cell| cell.is_empty() || looks_like_value(cell))
+                && row.cells.iter().all(is_spoilt)
                 && (is_wide(row) || !row.text.contains(char::is_numeric))
         };
         let start = sample[..numeric].iter().position(is_data).unwrap_or(numeric);

@@ -78,6 +78,7 @@ fn a_fault_is_placed_and_no_row_is_dropped() {
         ("NA,NA\n3,4\n", (1, 1), "\"NA\" is not a number"),
         ("x,y\nNA,\n3,4\n", (2, 1), "\"NA\" is not a number"),
         ("(1.5)\n2\n", (1, 1), "not a number"),
+        ("mass\n12 kg\n13\n", (2, 1), "not a number"),
         ("about 1,2\n3,4\n", (1, 1), "not a number"),
         ("1,2\n#DIV/0!,4\n", (2, 1), "not a number"),
         ("#N/A,2\n3,4\n", (1, 1), "not a number"),
