@@ -1,5 +1,6 @@
 //! Sharing memory with the `ndarray` crate.
 
+use nd4j_buffer::{Buffer, Source};
 use ndarray::{
     ArrayBase, ArrayD, ArrayView, ArrayViewD, ArrayViewMut, ArrayViewMutD, Axis, Dimension, IxDyn,
     RawData, ShapeBuilder, StrideShape,
@@ -104,19 +105,15 @@ impl<'a, T: Element, B: HostBackend> From<NdViewMut<'a, T, B>> for ArrayViewMutD
 impl<T: Element, B: HostBackend> From<NdArray<T, B>> for ArrayD<T> {
     fn from(ours: NdArray<T, B>) -> Self {
         let (layout, whole) = (ours.layout().clone(), ours.owned().storage());
-        let adopted =
-            matches!(whole, Storage::Host(block) if block.source() == nd4j_buffer::Source::Vec);
+        let adopted = matches!(whole, Storage::Host(block) if block.source() == Source::Vec);
         if !adopted || !whole.is_exclusive() || layout.is_empty() {
             return ours.as_ndarray().to_owned();
         }
-        // SAFETY: the handle is dropped at once. The block is a vector of this array's elements,
-        // all of them valid, since an array made of one never changes its type.
-        let mut elements = match unsafe { ours.into_owned().0.into_parts() } {
-            (_, Storage::Host(block)) => {
-                unsafe { nd4j_buffer::Buffer::<T>::from_block(block) }.into_vec()
-            }
-            _ => unreachable!("the storage was seen to be on the host"),
-        };
+        let Storage::Host(block) = whole.clone() else { unreachable!("a vector is on the host") };
+        drop(ours);
+        // SAFETY: the block is a vector of this array's element type, since an owned array never
+        // changes its type, so all of it is valid. The only other handle is gone.
+        let mut elements = unsafe { Buffer::<T>::from_block(block) }.into_vec();
         // `ndarray` wants its lowest element first.
         elements.drain(..layout.span().start);
         let theirs = Self::from_shape_vec(ascending(&layout), elements);

@@ -55,9 +55,8 @@ fn the_first_releases_encodings_open_and_damaged_ones_never_panic() {
     let check = |bytes: &[u8], read: fn(&[u8]) -> Option<Any>| {
         assert_eq!(read(bytes).unwrap(), weights);
         assert!((0..bytes.len()).all(|len| read(&bytes[..len]).is_none()));
-        assert!(
-            mutations(bytes).filter_map(|damaged| read(&damaged)).map(|a| contents(&a)).count() > 0
-        );
+        let opened = mutations(bytes).filter_map(|damaged| read(&damaged));
+        assert!(opened.flat_map(|array| contents(&array).2).count() > 0);
     };
     check(&fixture("weights.json"), from_json);
     check(&fixture("weights.bincode"), from_bincode);

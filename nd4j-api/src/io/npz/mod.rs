@@ -16,22 +16,23 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod write;
+
 use std::collections::HashMap;
 use std::fmt;
-use std::io::{self, BufReader, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use nd4j_buffer::DataType;
 use zip::result::ZipError;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
+use zip::{CompressionMethod, ZipArchive};
 
 use super::binary::Input;
 use super::error::{check_limit, excerpt, invalid, unsupported};
 use super::named::{Seekable, about, in_memory, locate, seekable};
 use super::stored::{Stored, read_path};
-use super::{FormatError, NamedArrays, ReadArray, file, npy};
+use super::{FormatError, ReadArray, npy};
 use crate::error::ResultExt;
 use crate::{Error, Result};
 
@@ -164,56 +165,6 @@ impl fmt::Debug for Npz {
         f.debug_struct("Npz").field("names", &self.names).finish_non_exhaustive()
     }
 }
-
-impl NamedArrays<'_> {
-    /// Writes a `.npz` file, [whole or not at all](super::write_atomically).
-    ///
-    /// # Errors
-    /// Two arrays have one name, an array is of `bf16`, there is metadata, or the file cannot be
-    /// written.
-    #[doc(alias("savez", "savez_compressed"))]
-    pub fn write_npz(&self, path: impl AsRef<Path>, compression: Compression) -> Result<()> {
-        let path = path.as_ref();
-        let written = file::replace(path, |file| match file.metadata()?.is_file() {
-            true => self.zip(&mut BufWriter::new(file), compression),
-            false => self.write_npz_to(file, compression),
-        });
-        locate("write_npz", Some(&path.into()), written)
-    }
-
-    /// Builds a `.npz` archive in memory, and hands it to any writer.
-    ///
-    /// # Errors
-    /// As for [`write_npz`](Self::write_npz).
-    pub fn write_npz_to(&self, mut writer: impl Write, compression: Compression) -> Result<()> {
-        let mut archive = Cursor::new(Vec::new());
-        self.zip(&mut archive, compression).within("write_npz")?;
-        writer.write_all(archive.get_ref()).and_then(|()| writer.flush()).within("write_npz")
-    }
-
-    fn zip(&self, out: &mut dyn WriteSeek, compression: Compression) -> Result<()> {
-        if !self.metadata.is_empty() {
-            return Err(unsupported("a .npz archive has no place for metadata"));
-        }
-        let options = SimpleFileOptions::default().compression_method(match compression {
-            Compression::Stored => CompressionMethod::Stored,
-            Compression::Deflated => CompressionMethod::Deflated,
-        });
-        let mut zip = ZipWriter::new(out);
-        for (name, array) in self.checked()? {
-            let bytes = array.dtype().byte_len(array.layout().len())?;
-            // Half of what 32 bits count leaves room for the header, and for deflate's overhead.
-            let options = options.large_file(bytes >= i32::MAX as usize);
-            about(name, zip.start_file(format!("{name}.npy"), options).map_err(zip_error))?;
-            about(name, npy::write(array, &mut zip))?;
-        }
-        Ok(zip.finish().map_err(zip_error)?.flush()?)
-    }
-}
-
-trait WriteSeek: Write + Seek {}
-
-impl<W: Write + Seek> WriteSeek for W {}
 
 fn zip_error(error: ZipError) -> Error {
     match error {

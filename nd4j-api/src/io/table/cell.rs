@@ -21,7 +21,9 @@ pub(super) struct Cells {
     decimal: Option<Decimal>,
     /// The line whose number settled `decimal`, unless an option did.
     settled_on: Option<usize>,
-    /// The first number like `1,234`, for as long as every comma may stand between thousands.
+    /// The mark that may stand between thousands instead.
+    doubted: Decimal,
+    /// The first number like `1,234`, for as long as every mark may be of that kind.
     doubt: Option<(usize, usize, String)>,
     pub(super) filled: usize,
 }
@@ -42,7 +44,25 @@ impl Cells {
             (_, decimal) => decimal,
         };
         let (thousands, fill) = (options.thousands, fill.transpose()?);
-        Ok(Self { dtype, thousands, fill, decimal, settled_on: None, doubt: None, filled: 0 })
+        let doubted = Decimal::Comma;
+        Ok(Self {
+            dtype,
+            thousands,
+            fill,
+            decimal,
+            settled_on: None,
+            doubted,
+            doubt: None,
+            filled: 0,
+        })
+    }
+
+    /// Semicolons are what a spreadsheet turns to when the comma is its decimal mark, so between
+    /// them it is `1.234` that is in doubt.
+    pub(super) fn between(self, separator: Separator) -> Self {
+        let doubted =
+            if separator == Separator::Semicolon { Decimal::Point } else { Decimal::Comma };
+        Self { doubted, ..self }
     }
 
     /// Whether `text` is a number under some convention.
@@ -54,10 +74,15 @@ impl Cells {
 
     #[inline]
     pub(super) fn parse(&mut self, text: &str, line: usize, column: usize) -> Result<u64> {
-        if self.thousands.is_none()
-            && let Ok(bits) = number::parse(text, self.dtype)
-            && (self.decimal == Some(Decimal::Point) || !text.bytes().any(|byte| byte == b'.'))
-        {
+        // Most cells can settle or contradict nothing.
+        let plain = match self.decimal {
+            _ if self.thousands.is_some() || self.doubt.is_some() => None,
+            Some(Decimal::Point) => Some(text.into()),
+            _ if text.bytes().any(|byte| byte == b'.') => None,
+            Some(Decimal::Comma) => Some(pointed(text)),
+            None => Some(text.into()),
+        };
+        if let Some(Ok(bits)) = plain.map(|text| number::parse(&text, self.dtype)) {
             return Ok(bits);
         }
         self.parse_marked(text, line, column)
@@ -98,7 +123,7 @@ impl Cells {
             Some(_) => Decimal::Comma,
             None => return Ok(bits),
         };
-        let doubtful = ungrouped(plain, ',').is_some();
+        let doubtful = decimal == self.doubted && ungrouped(plain, decimal.mark()).is_some();
         match (self.decimal, self.settled_on) {
             (None, _) => {
                 (self.decimal, self.settled_on) = (Some(decimal), Some(line));
@@ -118,15 +143,16 @@ impl Cells {
     }
 
     /// The table's decimal mark, once every cell has been seen.
-    pub(super) fn decimal(&self, separator: Separator) -> Result<Decimal> {
-        match &self.doubt {
-            // Semicolons are what a spreadsheet turns to when the comma is its decimal mark.
-            Some((line, column, text)) if separator != Separator::Semicolon => {
-                let problem = "may mark decimals or thousands: set `decimal` or `thousands`";
-                Err(cell_error(*line, *column, format!("the comma in {text} {problem}")))
-            }
-            _ => Ok(self.decimal.unwrap_or(Decimal::Point)),
-        }
+    pub(super) fn decimal(&self) -> Result<Decimal> {
+        let Some((line, column, text)) = &self.doubt else {
+            return Ok(self.decimal.unwrap_or(Decimal::Point));
+        };
+        let problem = "may mark decimals or thousands: set `decimal` or `thousands`";
+        Err(cell_error(
+            *line,
+            *column,
+            format!("the {:?} in {text} {problem}", self.doubted.mark()),
+        ))
     }
 }
 
@@ -143,14 +169,14 @@ fn pointed(text: &str) -> Cow<'_, str> {
     let digit = |c: char| c.is_ascii_digit();
     match text.split_once(',') {
         Some((whole, rest)) if whole.ends_with(digit) && rest.starts_with(digit) => {
-            format!("{whole}.{rest}").into()
+            [whole, ".", rest].concat().into()
         }
         _ => text.into(),
     }
 }
 
 /// `text` without `mark`, if that cuts its whole part into thousands.
-fn ungrouped(text: &str, mark: char) -> Option<String> {
+pub(super) fn ungrouped(text: &str, mark: char) -> Option<String> {
     let unsigned = text.trim_start_matches(['+', '-', '−']);
     let end = unsigned.find(|c: char| c != mark && !c.is_ascii_digit()).unwrap_or(unsigned.len());
     let (first, others) = unsigned[..end].split_once(mark)?;

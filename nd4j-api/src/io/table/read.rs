@@ -10,6 +10,7 @@ use super::rows::Row;
 use super::survey::{Survey, survey, unescape};
 use super::{Column, Decimal, Separator, Table, cell_error};
 use crate::error::ResultExt;
+use crate::io::error::excerpt;
 use crate::io::number::Collected;
 use crate::io::stored::{Stored, read_path};
 use crate::io::{FormatError, ReadArray};
@@ -133,7 +134,7 @@ impl TableReader {
 
     fn parse(&self, reader: &mut dyn Read, dtype: DataType) -> Result<Table<Stored>> {
         let mut elements = Collected::new(dtype)?;
-        let mut cells = Cells::new(self, dtype)?;
+        let cells = Cells::new(self, dtype)?;
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes)?;
         // This heeds a byte-order mark, UTF-16's included.
@@ -141,6 +142,7 @@ impl TableReader {
         let survey = survey(&text, self, &cells)?;
         let width = width(&survey)?;
         let Survey { title, header, first, mut data } = survey;
+        let mut cells = cells.between(data.separator);
         let model = header.as_ref().unwrap_or(&first).line;
         let name = |row: &Row<'_>, i| row.cells.get(i).copied().map(unescape).unwrap_or_default();
         let names: Option<Vec<_>> = header.map(|row| (0..width).map(|i| name(&row, i)).collect());
@@ -171,7 +173,7 @@ impl TableReader {
             tracing::info!(?title, ?header, "a table has text above its numbers");
         }
         let layout = Layout::dense([lines.len(), columns.len()], Order::RowMajor)?;
-        let (separator, decimal) = (data.separator, cells.decimal(data.separator)?);
+        let (separator, decimal) = (data.separator, cells.decimal()?);
         let array = Stored { buffer: elements.finish()?, layout };
         Ok(Table { array, title, header, lines, filled: cells.filled, separator, decimal })
     }
@@ -190,7 +192,7 @@ fn width(survey: &Survey<'_>) -> Result<usize> {
 
 fn ragged(row: &Row<'_>, width: usize, model: usize) -> Error {
     let count = if row.cells.len() < width { row.cells.len() } else { row.used() };
-    let (text, plural) = (crate::io::error::excerpt(row.text), if count == 1 { "" } else { "s" });
+    let (text, plural) = (excerpt(row.text), if count == 1 { "" } else { "s" });
     let problem = format!("the row {text} has {count} cell{plural}, but line {model} has {width}");
     cell_error(row.line, count.min(width), problem)
 }

@@ -9,6 +9,8 @@ use crate::io::error::{excerpt, invalid};
 /// How many rows are looked at: the most, and the least where they pass `SAMPLE_BYTES`.
 const SAMPLE_ROWS: (usize, usize) = (100, 4);
 const SAMPLE_BYTES: usize = 64 << 10;
+/// How many cells of each row speak for a separator.
+const SAMPLE_CELLS: usize = 1000;
 
 /// Where two explain a file equally well, the earlier wins: it is less likely to be part of a number.
 const CANDIDATES: [Separator; 5] = [
@@ -56,7 +58,7 @@ pub(super) fn survey<'a>(
         top.check_lone_comma(start, options.decimal)?;
     }
     let above = &sample[..start - usize::from(has_header)];
-    title.extend(above.iter().map(|row| match row.used() {
+    title.extend(above.iter().filter(|row| row.used() > 0).map(|row| match row.used() {
         1 => unescape(row.cells[0]),
         _ => row.text.trim().trim_end_matches([',', ';', '\t']).to_owned(),
     }));
@@ -88,10 +90,14 @@ fn find_separator(rows: &Rows<'_>, cells: &Cells) -> Separator {
         rows.separator = separator;
         let (mut whole_rows, mut covered) = (0, 0);
         for row in sample(rows).map_while(Result::ok) {
-            let filled = row.cells.iter().copied().filter(|cell| !cell.is_empty());
+            let filled =
+                row.cells.iter().copied().filter(|cell| !cell.is_empty()).take(SAMPLE_CELLS);
             let (numbers, words): (Vec<_>, Vec<_>) = filled.partition(|c| cells.looks_numeric(c));
             let separates = match separator {
                 Separator::Whitespace if words.iter().any(|w| w.contains([',', ';', '|'])) => false,
+                Separator::Whitespace if !words.is_empty() && row.text.trim().contains('\t') => {
+                    false
+                }
                 // These two may be mere padding.
                 Separator::Whitespace | Separator::Tab => row.used() > 1,
                 _ => row.cells.len() > 1,
@@ -144,11 +150,15 @@ impl Top<'_, '_> {
             cell.is_empty() || looks_like_value(cell) || unsigned.starts_with(char::is_numeric)
         };
         let is_data = |row: &Row<'_>| {
-            row.cells.len() >= sample[numeric].used()
+            row.used() > 0
+                && row.cells.len() >= sample[numeric].used()
                 && row.cells.iter().all(is_spoilt)
                 && (is_wide(row) || !row.text.contains(char::is_numeric))
         };
         let start = sample[..numeric].iter().position(is_data).unwrap_or(numeric);
+        // A lone `""` is a missing value below the words, and a blank row among them.
+        let start =
+            sample[..start].iter().rposition(|row| row.used() > 0).map_or(0, |last| last + 1);
         let Some(above) = sample[..start].last() else { return Ok((0, false)) };
         let first = &sample[start];
         let fits =

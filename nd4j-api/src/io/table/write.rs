@@ -6,6 +6,7 @@ use std::path::Path;
 use nd4j_buffer::{BufferRead, with_element};
 
 use super::Separator;
+use super::cell::ungrouped;
 use crate::io::WriteArray;
 use crate::io::number::{check_real, write_exact};
 use crate::io::stored::{Elements, write_path, write_stream};
@@ -100,10 +101,17 @@ impl TableWriter {
                 out.write_all(&end(index))?;
             }
         }
+        let mut cell = Vec::new();
         array.in_order(Order::RowMajor, &mut |elements| {
             with_element!(elements.dtype(), T => {
                 for (index, &element) in elements.try_as_slice::<T>()?.iter().enumerate() {
-                    write_exact(out, element)?;
+                    cell.clear();
+                    write_exact(&mut cell, element)?;
+                    // Between semicolons, `1.125` could be read as thousands, and `1.1250` cannot.
+                    if separator == b';' && ungrouped(&String::from_utf8_lossy(&cell), '.').is_some() {
+                        cell.push(b'0');
+                    }
+                    out.write_all(&cell)?;
                     out.write_all(&end(index))?;
                 }
             });

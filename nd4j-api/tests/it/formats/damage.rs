@@ -13,7 +13,8 @@ use crate::damage::mutations;
 /// takes more than `slack` bytes.
 fn check(name: &str, slack: usize, read: impl Fn(&[u8]) -> Result<Vec<Any>>) {
     let bytes = std::fs::read(fixture(name)).unwrap();
-    let opens = |bytes: &[u8]| read(bytes).map(|all| all.iter().map(contents).count()).is_ok();
+    let opens =
+        |bytes: &[u8]| read(bytes).map(|all| Vec::from_iter(all.iter().map(contents))).is_ok();
     assert!(opens(&bytes));
     for len in 0..bytes.len() {
         assert!(!opens(&bytes[..len]) || bytes.len() - len <= slack, "{name} cut to {len}");

@@ -61,6 +61,7 @@ fn the_title_and_the_header_are_reported() {
         &[5],
     );
     check("Title\nmy value\n1\n2", &["Title"], Some(&["my value"]), &[3, 4]);
+    check("Title\n\"\"\nx\n1", &["Title"], Some(&["x"]), &[4]);
     check(",a,b\n0,1,2", &[], Some(&["", "a", "b"]), &[2]);
     check("true,pred\n0,1", &[], Some(&["true", "pred"]), &[2]);
     check("What was measured\n1 2", &["What was measured"], None, &[2]);
@@ -78,7 +79,7 @@ fn a_fault_is_placed_and_no_row_is_dropped() {
         ("NA,NA\n3,4\n", (1, 1), "\"NA\" is not a number"),
         ("x,y\nNA,\n3,4\n", (2, 1), "\"NA\" is not a number"),
         ("(1.5)\n2\n", (1, 1), "not a number"),
-        ("mass\n12 kg\n13\n", (2, 1), "not a number"),
+        ("mass\n12kg\n13\n", (2, 1), "not a number"),
         ("about 1,2\n3,4\n", (1, 1), "not a number"),
         ("1,2\n#DIV/0!,4\n", (2, 1), "not a number"),
         ("#N/A,2\n3,4\n", (1, 1), "not a number"),
@@ -92,6 +93,9 @@ fn a_fault_is_placed_and_no_row_is_dropped() {
         ("1,2\n\"3,4\n5,6\n", (2, 1), "never closed"),
         ("\"1,2\n3,4\"\n5,6\n", (1, 1), "not closed on its line"),
         ("1\t1,234\n2\t5,678\n", (1, 2), "decimals or thousands"),
+        ("1;2\n3;4.000\n", (2, 2), "decimals or thousands"),
+        ("a\tb\nabout 1\t2\n3\t4\n", (2, 1), "\"about 1\" is not a number"),
+        ("x\n\"\"\n3\n", (2, 1), "empty"),
         ("1.234;2,5\n", (1, 2), "the decimal mark on line 1 is '.'"),
         ("1;1.234,5\n", (1, 2), "`thousands`"),
         ("1 234\t5 678\n", (1, 1), "`thousands`"),
@@ -117,6 +121,9 @@ fn options_settle_what_is_ambiguous() {
         assert_eq!(read_with(reader, text).unwrap().array, expected, "{text:?}");
     };
     check(new().decimal(Decimal::Comma), "1\t1,234", array![[1.0, 1.234]]);
+    check(new().decimal(Decimal::Point), "1;1.234", array![[1.0, 1.234]]);
+    check(new(), "1.234;0.125", array![[1.234, 0.125]]);
+    check(new(), "1;1,234", array![[1.0, 1.234]]);
     check(new().thousands(','), "1.5\t1,234", array![[1.5, 1234.0]]);
     check(new().thousands('.'), "1.234;1.234.567,5", array![[1234.0, 1234567.5]]);
     check(new().thousands('\u{a0}'), "1;1\u{a0}234,5", array![[1.0, 1234.5]]);
@@ -176,7 +183,7 @@ fn cells_are_read_straight_into_the_element_type() {
 
 #[test]
 fn headers_and_separators_are_written() -> Result<()> {
-    let (a, names) = (array![[1.0, 2.5]], ["a, \"b\"", "c d"]);
+    let (a, names) = (array![[1.125, 2.375]], ["a, \"b\"", "c d"]);
     for separator in [Separator::Comma, Separator::Semicolon, Separator::Tab, Separator::Whitespace]
     {
         let text =
@@ -187,7 +194,7 @@ fn headers_and_separators_are_written() -> Result<()> {
     }
     let folder = tempfile::tempdir()?;
     a.write_table(folder.path().join("a.TSV"))?;
-    assert_eq!(std::fs::read(folder.path().join("a.TSV"))?, b"1.0\t2.5\n");
+    assert_eq!(std::fs::read(folder.path().join("a.TSV"))?, b"1.125\t2.375\n");
     assert_refused(
         TableWriter::new().header(["a"]).write_to(Vec::new(), &a),
         "the header has 1 names",
