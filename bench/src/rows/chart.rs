@@ -7,7 +7,7 @@ const WIDTH: f64 = 780.0;
 const TOP: f64 = 72.0;
 const ROW_HEIGHT: f64 = 22.0;
 const BARS_LEFT: f64 = 150.0;
-const BARS_RIGHT: f64 = 490.0;
+const BARS_RIGHT: f64 = 478.0;
 
 /// Bars leave the line of equal speed on a logarithmic scale, so a loss is as long as a like win.
 pub(super) fn draw(results: &[Timed]) -> String {
@@ -42,7 +42,7 @@ pub(super) fn draw(results: &[Timed]) -> String {
                 if octave < 0.0 { "loss" } else { "win" },
             ),
             text(right + 6.0, top + 13.0, "ratio", &format!("{:.2}×", octave.exp2())),
-            text(BARS_RIGHT + 64.0, top + 13.0, "note", &times),
+            text(BARS_RIGHT + 76.0, top + 13.0, "note", &times),
         ]);
     }
 

@@ -1,9 +1,12 @@
 //! The rows, through our public API.
 
 use anyhow::{Result, bail};
+use caffe_blob::{BlobProto, FloatBlob};
 use nd4j_blas::prelude::*;
 
-use crate::inputs::{MILLION, positive_definite, side_of, uniform, uniform_as};
+use crate::inputs::{
+    BLOB_LEN, MILLION, positive_definite, side_of, uniform, uniform_as, uniform_f32,
+};
 use crate::session::{Output, time, time_with};
 
 pub(super) fn row(name: &str) -> Result<()> {
@@ -57,6 +60,20 @@ pub(super) fn row(name: &str) -> Result<()> {
             let a = Array::from_slice([1024, 1024], &positive_definite(1024))?;
             time(|| a.inv())
         }
+        "blob_update" => {
+            let mut blob = blob()?;
+            blob.mutable_cpu_diff()?.copy_from_slice(&uniform_f32(1, BLOB_LEN));
+            time_with(&mut blob, FloatBlob::update, |blob, done| done.and(blob.to_array()).digest())
+        }
+        "blob_save" => {
+            let blob = blob()?;
+            time(|| blob.to_proto()?.to_bytes())
+        }
+        "blob_load" => time_with(
+            &mut blob()?.to_proto()?.to_bytes()?,
+            |bytes| FloatBlob::from_proto(&BlobProto::from_bytes(bytes)?),
+            |_, blob| blob?.to_array().digest(),
+        ),
         "npy_load" => {
             let folder = tempfile::tempdir()?;
             let file = folder.path().join("a.npy");
@@ -75,6 +92,11 @@ fn map(function: impl Fn(&Array<f64>) -> Array<f64>) -> Result<()> {
 fn product<T: Float>(shape: &[usize]) -> Result<()> {
     let [a, b] = arrays::<T, _>(shape);
     time(|| a.matmul(&b))
+}
+
+fn blob() -> Result<FloatBlob> {
+    let [data] = arrays(&[BLOB_LEN]);
+    Ok(FloatBlob::from_array(data)?)
 }
 
 /// The inputs of seeds 0, 1 and so on.

@@ -7,7 +7,7 @@ use nd4j_bench::protocol::Operands;
 use nd4j_cpu::prelude::*;
 use nd4j_cpu::{Inexact, RealNumber};
 
-use crate::inputs::uniform_as;
+use crate::inputs::{uniform, uniform_as};
 use crate::session::{Output, time, time_with};
 
 /// Keeps the last cell's arrays, which the next one often shares.
@@ -79,6 +79,17 @@ impl<T: Number> Cell<'_, T> {
             "sum" => time_scalar(|| Ok(a.sum())),
             "sum_axis0" => time(|| a.sum_axis(0)),
             "sum_axis1" => time(|| a.sum_axis(1)),
+            "cumsum_axis0" => time(|| a.cumsum(0)),
+            "cumsum_axis1" => time(|| a.cumsum(1)),
+            "take_rows" | "take_columns" => {
+                let axis = usize::from(*operation == "take_columns");
+                let indices = scattered(a.shape()[axis]);
+                time(|| a.take(axis, &indices))
+            }
+            "concat" => {
+                let b = b.view();
+                time(|| concat(1, [a, &b]))
+            }
             "matvec" | "skinny" => {
                 let shape: &[_] = if *operation == "matvec" { &[*columns] } else { &[*columns, 4] };
                 let right = values::<T>(2, shape);
@@ -106,6 +117,7 @@ impl<T: Number> Cell<'_, T> {
             }
             "max" => time_scalar(|| a.max()),
             "argmax" => time_scalar(|| a.argmax().map(|index| index as i64)),
+            "sort" => time(|| a.sort(1)),
             _ => self.number(),
         }
     }
@@ -165,6 +177,11 @@ impl<T: Number> Cell<'_, T> {
 
 fn time_scalar<T: Element>(mut work: impl FnMut() -> nd4j_cpu::Result<T>) -> Result<()> {
     time_with(&mut work, |work| work(), |_, result| result?.cast::<f64>().digest())
+}
+
+/// As many indices as an axis of `count` has, in no order.
+fn scattered(count: usize) -> Array<i64> {
+    uniform(2, count).into_iter().map(|x| ((x - 0.5) * count as f64) as i64).collect()
 }
 
 fn values<T: Element>(seed: u64, shape: &[usize]) -> Array<T> {
