@@ -6,7 +6,7 @@ use nd4j_api::{DataType, Result};
 
 use crate::kernels::{Reducer, map_kernel};
 use crate::level::VectorLevel;
-use crate::{map, matmul, reduce};
+use crate::{index, map, matmul, order, reduce, scan};
 
 /// Contiguous arrays up to this long call a kernel without a plan. Longer ones may gain from threads.
 const DIRECT_LIMIT: usize = 4096;
@@ -50,14 +50,14 @@ impl Backend for Cpu {
 
     #[inline]
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
-        Ok(run(op, VectorLevel::best()))
+        run(op, VectorLevel::best())
     }
 }
 
 impl Backend for CpuAtLevel {
     #[inline]
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
-        Ok(run(op, self.0))
+        run(op, self.0)
     }
 }
 
@@ -73,9 +73,9 @@ fn direct_reduce(op: ReduceOp, dtype: DataType) -> Option<Kernel> {
     Some(Reducer::new(op, dtype, VectorLevel::best())?.along)
 }
 
-fn run(op: &Op<'_>, level: VectorLevel) -> Outcome {
+fn run(op: &Op<'_>, level: VectorLevel) -> Result<Outcome> {
     if !op.is_on_host() {
-        return Outcome::Unsupported;
+        return Ok(Outcome::Unsupported);
     }
     // SAFETY: each engine is given its own kind of operation, on the host.
     let done = unsafe {
@@ -83,13 +83,21 @@ fn run(op: &Op<'_>, level: VectorLevel) -> Outcome {
             OpKind::Map { program, .. } => map::run(op, program, level),
             OpKind::Reduce { op: how, program, .. } => reduce::run(op, how, program, level),
             OpKind::Gemm { .. } => matmul::run(op, level),
+            OpKind::Scan { op: how, .. } => scan::run(op, how),
+            OpKind::Gather { .. } => index::gather(op),
+            OpKind::Scatter { add, .. } => index::scatter(op, add),
+            OpKind::Nonzero { .. } => index::nonzero::run(op),
+            OpKind::Sort { descending, positions, .. } => {
+                order::sort(op, descending, positions, level)?
+            }
+            OpKind::Search { right, .. } => order::search::run(op, right),
             _ => None,
         }
     };
     if done.is_none() {
-        return Outcome::Unsupported;
+        return Ok(Outcome::Unsupported);
     }
     // SAFETY: an engine that does not decline writes the whole output.
     unsafe { op.output().assume_written() };
-    Outcome::Done
+    Ok(Outcome::Done)
 }

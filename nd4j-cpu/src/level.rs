@@ -15,7 +15,7 @@ pub struct VectorLevel(Isa);
 pub(crate) enum Isa {
     /// What the target guarantees: SSE2 on x86-64, NEON on AArch64.
     Baseline,
-    /// AVX2, FMA and F16C.
+    /// AVX2, FMA, F16C and POPCNT.
     #[cfg(target_arch = "x86_64")]
     Avx2,
     /// The above, and AVX-512 F, BW, DQ and VL.
@@ -47,7 +47,7 @@ impl VectorLevel {
 #[cfg(target_arch = "x86_64")]
 fn extensions() -> impl Iterator<Item = Isa> {
     use std::arch::is_x86_feature_detected as has;
-    let avx2 = has!("avx2") && has!("fma") && has!("f16c");
+    let avx2 = has!("avx2") && has!("fma") && has!("f16c") && has!("popcnt");
     let avx512 =
         avx2 && has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
     [avx2.then_some(Isa::Avx2), avx512.then_some(Isa::Avx512)].into_iter().flatten()

@@ -26,16 +26,20 @@
 mod aliases;
 mod cpu;
 mod gemm;
+mod index;
 mod kernels;
 mod level;
 mod map;
 mod math;
 mod matmul;
+mod order;
 pub mod prelude;
 mod reduce;
+mod scan;
 mod scratch;
 mod threads;
 mod tile;
+mod walk;
 
 pub use nd4j_api::*;
 

@@ -100,7 +100,7 @@ pub enum OpKind<'a> {
     /// indexed axes follow.
     ///
     /// An index into an axis of length `n` has been checked to lie in `-n..n`, and a negative one
-    /// counts from the end. That check ran on the backend, so a kernel must still keep any other
+    /// counts from the end. That check may run on the backend, so a kernel must still keep any other
     /// value from reaching outside the table; which element it then names is unspecified.
     #[non_exhaustive]
     Gather {},
@@ -116,9 +116,9 @@ pub enum OpKind<'a> {
     },
     /// `output[a, j]` is the index on axis `a` of the `j`th `true` of `inputs[0]`, in row-major order.
     ///
-    /// The input is `bool`, of rank 1 or more. The output is `i64` and row-major, of shape
-    /// `[rank, count]`. That count was taken on the backend, so a kernel must write exactly the
-    /// output even if it finds more or fewer.
+    /// Both are row-major without gaps. The input is `bool`, of rank 1 or more, and the output is
+    /// `i64`, of shape `[rank, count]`. That count may have been taken on the backend, so a kernel
+    /// must write exactly the output even if it finds more or fewer.
     #[non_exhaustive]
     Nonzero {},
     /// `output[b, ..]` is the first `k` of `inputs[0][b, ..]` in a stable order, for shapes

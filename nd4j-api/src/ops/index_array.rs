@@ -3,12 +3,12 @@
 use nd4j_buffer::DataType;
 
 use super::reducer;
-use super::stored::{Stored, graph_of, vector};
+use super::stored::{Stored, graph_of, host_slice, vector};
 use crate::args::{AxisSet, resolve_index};
 use crate::array::{check_same_device, transfer};
 use crate::backend::{Engine, Input, MapOp};
 use crate::expr::{Graph, Term};
-use crate::{Backend, Expr, INDArray, Integer, NdArray, NdView, Order, Result, SignedIndex};
+use crate::{Backend, Expr, INDArray, Integer, NdArray, NdView, Result, SignedIndex};
 
 /// Positions on one axis: an array, view or [`Expr`] of any integer type, or a Rust array, slice or
 /// `Vec` of [`SignedIndex`] values. Negative ones count from the end.
@@ -88,10 +88,7 @@ pub(super) fn first_outside(
     start: i64,
     end: i64,
 ) -> Result<Option<i64>> {
-    let all_inside = if values.is_on_host() && values.layout().is_contiguous(Order::RowMajor) {
-        // SAFETY: the elements are valid, and follow each other without gaps.
-        let values =
-            unsafe { std::slice::from_raw_parts(values.first::<i64>(), values.layout().len()) };
+    let all_inside = if let Some(values) = host_slice::<i64>(values) {
         // Only sign bits are gathered, which vectorises where comparisons of `i64` would not.
         let misses = |&value: &i64| value.wrapping_sub(start) | (end - 1).wrapping_sub(value);
         values.iter().map(misses).fold(0, |all, miss| all | miss) >= 0

@@ -4,13 +4,13 @@ use nd4j_buffer::DataType;
 
 use super::index_array::{as_i64, check_range, first_outside};
 use super::reducer;
-use super::stored::{Stored, zeros};
+use super::stored::{Stored, host_slice, zeros};
 use crate::args::{AxisSet, PerAxis, resolve_axis};
 use crate::array::{Owned, transfer};
 use crate::backend::{Engine, Input, OpKind, Output, execute};
 use crate::expr::{Graph, Term};
 use crate::plan::Picks;
-use crate::{Error, Layout, Result};
+use crate::{Error, Layout, Order, Result};
 
 /// Which elements of an array are meant. Nothing in it has been checked.
 pub(crate) enum Selection<'a> {
@@ -130,17 +130,26 @@ pub(super) fn take(
 
 /// The `[rank, count]` indices of the `true` elements of a mask of rank 1 or more.
 pub(crate) fn nonzero(engine: &dyn Engine, mask: &Input<'_>) -> Result<Owned> {
+    if !mask.layout().is_contiguous(Order::RowMajor) {
+        return nonzero(engine, Graph::from(mask).eval_row_major(engine)?.input());
+    }
+    let layout = Layout::row_major(&[mask.shape().len(), count_true(engine, mask)?])?;
+    Owned::build(engine, DataType::I64, layout, |output| {
+        execute(engine, OpKind::Nonzero {}, std::slice::from_ref(mask), output)
+    })
+}
+
+fn count_true(engine: &dyn Engine, mask: &Input<'_>) -> Result<usize> {
+    if let Some(flags) = host_slice::<bool>(mask) {
+        // Sums that fit a byte vectorise best.
+        let count = |part: &[bool]| part.iter().map(|&flag| u8::from(flag)).sum::<u8>();
+        return Ok(flags.chunks(224).map(count).map(usize::from).sum());
+    }
     let ones = Graph::from(mask).cast(DataType::I64);
     let count =
         reducer::run(engine, ones, &AxisSet::ALL, DataType::I64, &|all, ones| all.sum(&ones))?;
     let count = transfer::element::<i64>(engine, count.input(), 0)?;
-    let count = usize::try_from(count).unwrap_or(0).min(mask.layout().len());
-    Owned::build(
-        engine,
-        DataType::I64,
-        Layout::row_major(&[mask.shape().len(), count])?,
-        |output| execute(engine, OpKind::Nonzero {}, std::slice::from_ref(mask), output),
-    )
+    Ok(usize::try_from(count).unwrap_or(0).min(mask.layout().len()))
 }
 
 /// A vector with `values` at the positions of a permutation, `order`.

@@ -1,0 +1,229 @@
+//! Sorting one lane: from elements to keys, and back to elements or positions.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::key::Sortable;
+use super::quick;
+use crate::level::VectorLevel;
+use crate::threads::{for_each_range, task_count};
+use crate::walk::Lane;
+
+/// Roughly how long it takes to turn an element into a key, or back.
+const PICOSECONDS_PER_KEY: usize = 400;
+
+/// How many elements are compared with the worst one kept, before any is looked at alone.
+const SIEVE: usize = 16;
+
+/// A key and its position.
+type Candidate = (i64, usize);
+
+/// What is wanted of each lane.
+pub(super) struct Sort {
+    pub len: usize,
+    /// How many of the first are written, from 1 to `len`.
+    pub keep: usize,
+    pub descending: bool,
+    pub level: VectorLevel,
+}
+
+impl Sort {
+    /// Whether sieving for the positions of the best is quicker than sorting all.
+    pub(super) fn keeps_few(&self) -> bool {
+        self.keep * 32 <= self.len
+    }
+
+    /// How many candidates gather before the worse ones are dropped.
+    fn room(&self) -> usize {
+        2 * self.keep + SIEVE
+    }
+
+    pub(super) fn scratch_bytes(&self, positions: bool, size: usize) -> usize {
+        match positions {
+            true if self.keeps_few() => self.room() * size_of::<Candidate>(),
+            true => self.len.saturating_mul(size_of::<i64>()),
+            false => self.len.saturating_mul(size.max(size_of::<i32>())),
+        }
+    }
+
+    fn flip<T: Sortable>(&self) -> T::Key {
+        (-i8::from(self.descending)).into()
+    }
+
+    /// # Safety
+    /// `from` has `len` elements and `to` has `keep`; they are apart, or the same. `scratch` has
+    /// [`scratch_bytes`](Self::scratch_bytes).
+    pub(super) unsafe fn values<T: Sortable>(
+        &self,
+        from: Lane<T>,
+        to: Lane<T>,
+        scratch: *mut T::Key,
+    ) {
+        let (flip, keys, any_lossy) =
+            (self.flip::<T>(), Lane::from(scratch), AtomicBool::new(false));
+        shared(self.len, |range| {
+            let mut lossy = false;
+            // SAFETY: both have `len` elements, and each task has its own keys.
+            from.skip(range.start).zip(
+                keys.skip(range.start),
+                range.len(),
+                |_, value, key| unsafe {
+                    lossy |= (*value).is_lossy();
+                    key.write((*value).key(flip));
+                },
+            );
+            if lossy {
+                any_lossy.store(true, Relaxed);
+            }
+        });
+        // SAFETY: every key has been written.
+        let sorted = unsafe { std::slice::from_raw_parts_mut(scratch, self.len) };
+        quick::sort(sorted, self.level);
+
+        // Zeros and NaNs are noted in their order before an in-place sort overwrites them.
+        let ambiguous = any_lossy.into_inner().then(|| {
+            [T::ZERO.key(flip), <T::Key as super::key::Key>::MAX].map(|key| {
+                // SAFETY: the lane has `len` elements.
+                let values = (0..self.len).map(|i| unsafe { *from.at(i) });
+                let equals: Vec<T> = values.filter(|value| value.key(flip) == key).collect();
+                (sorted.partition_point(|&each| each < key), equals)
+            })
+        });
+        shared(self.keep, |range| {
+            // SAFETY: both have `keep` elements, and each task has its own.
+            to.skip(range.start).zip(keys.skip(range.start), range.len(), |_, value, key| unsafe {
+                value.write(T::from_key(*key, flip));
+            });
+        });
+        for (start, equals) in ambiguous.into_iter().flatten() {
+            // SAFETY: the positions are below `keep`.
+            (start..self.keep).zip(equals).for_each(|(i, value)| unsafe { to.at(i).write(value) });
+        }
+    }
+
+    /// # Safety
+    /// As for [`values`](Self::values).
+    pub(super) unsafe fn positions<T: Sortable>(
+        &self,
+        from: Lane<T>,
+        to: Lane<i64>,
+        scratch: *mut i64,
+    ) {
+        let (flip, keys) = (self.flip::<T>(), Lane::from(scratch));
+        if self.keeps_few() {
+            // SAFETY: these are the caller's promises.
+            return unsafe { self.sieve(from, to, scratch.cast()) };
+        }
+        shared(self.len, |range| {
+            // SAFETY: both have `len` elements, and each task has its own keys.
+            from.skip(range.start).zip(
+                keys.skip(range.start),
+                range.len(),
+                |_, value, key| unsafe {
+                    key.write((*value).key(flip).into());
+                },
+            );
+        });
+        // SAFETY: every key has been written, and `order` asks only for positions below `len`.
+        unsafe {
+            let keys = std::slice::from_raw_parts_mut(scratch, self.len);
+            self.order(keys, &|i| (*from.at(i)).key(flip).into(), to);
+        }
+    }
+
+    /// Writes the positions that sort `keys`, each of which `key_at` can give again.
+    ///
+    /// # Safety
+    /// `to` has `keep` elements.
+    unsafe fn order(&self, keys: &mut [i64], key_at: &dyn Fn(usize) -> i64, to: Lane<i64>) {
+        let (least, greatest) = keys
+            .iter()
+            .fold((i64::MAX, i64::MIN), |(low, high), &key| (low.min(key), high.max(key)));
+        let index_bits = u64::BITS - (keys.len() as u64 - 1).leading_zeros();
+        let index_mask = (1_i64 << index_bits).wrapping_sub(1);
+        // The position takes the place of as many of the key's low bits as it must.
+        let dropped = index_bits.saturating_sub(greatest.abs_diff(least).leading_zeros());
+        for (i, key) in keys.iter_mut().enumerate() {
+            *key = ((key.wrapping_sub(least) as u64 >> dropped << index_bits) | i as u64) as i64
+                ^ i64::MIN;
+        }
+        quick::sort(keys, self.level);
+        let ties = |a: &i64, b: &i64| (a ^ b) & !index_mask == 0;
+        let mut rest = if dropped > 0 { &mut keys[..] } else { &mut [] };
+        while let Some(start) = rest.windows(2).position(|pair| ties(&pair[0], &pair[1])) {
+            let (run, len) = (rest[start], rest[start..].len());
+            let len = rest[start..].iter().position(|key| !ties(key, &run)).unwrap_or(len);
+            let tied;
+            (tied, rest) = rest[start..].split_at_mut(len);
+            tied.sort_unstable_by_key(|&key| (key_at((key & index_mask) as usize), key));
+        }
+        let keys = Lane::from(keys.as_mut_ptr());
+        shared(self.keep, |range| {
+            // SAFETY: both have `keep` elements, and each task has its own.
+            to.skip(range.start).zip(
+                keys.skip(range.start),
+                range.len(),
+                |_, position, key| unsafe {
+                    position.write(*key & index_mask);
+                },
+            );
+        });
+    }
+
+    /// Finds the best in one pass, in which most elements are only compared with a bar.
+    ///
+    /// # Safety
+    /// As for [`values`](Self::values).
+    unsafe fn sieve<T: Sortable>(&self, from: Lane<T>, to: Lane<i64>, scratch: *mut Candidate) {
+        let flip = self.flip::<T>();
+        // SAFETY: the positions are below `len`. A candidate is written before it is read, and no
+        // more than `SIEVE` are added to at most `2 * keep`.
+        unsafe {
+            let candidate = |i: usize| ((*from.at(i)).key(flip).into(), i);
+            let best = |count| cull(std::slice::from_raw_parts_mut(scratch, count), self.keep);
+            (0..2 * self.keep).for_each(|i| scratch.add(i).write(candidate(i)));
+            let (mut bar, mut count) = (best(2 * self.keep), self.keep);
+            for start in (2 * self.keep..self.len).step_by(SIEVE) {
+                let (block, worst, end) =
+                    (from.skip(start), *from.at(bar.1), self.len.min(start + SIEVE));
+                if from.step == 1 && end - start == SIEVE {
+                    let block = &*block.first.cast::<[T; SIEVE]>();
+                    let loses = match self.descending {
+                        true => block.iter().fold(true, |all, &value| all & (value <= worst)),
+                        false => block.iter().fold(true, |all, &value| all & (value >= worst)),
+                    };
+                    if loses {
+                        continue;
+                    }
+                }
+                for each in (start..end).map(candidate) {
+                    scratch.add(count).write(each);
+                    count += usize::from(each.0 < bar.0);
+                }
+                if count > 2 * self.keep {
+                    (bar, count) = (best(count), self.keep);
+                }
+            }
+            let found = std::slice::from_raw_parts_mut(scratch, count);
+            found.sort_unstable();
+            found[..self.keep]
+                .iter()
+                .enumerate()
+                .for_each(|(i, each)| to.at(i).write(each.1 as i64));
+        }
+    }
+}
+
+/// Moves the best `keep` to the front, and gives the worst of them.
+fn cull(candidates: &mut [Candidate], keep: usize) -> Candidate {
+    *candidates.select_nth_unstable(keep - 1).1
+}
+
+/// Runs a pass over `0..len`, on several threads if that is worth it.
+#[inline(always)]
+fn shared(len: usize, pass: impl Fn(Range<usize>) + Sync) {
+    match quick::is_shared(len) {
+        true => for_each_range(len, task_count(len, PICOSECONDS_PER_KEY), &pass),
+        false => pass(0..len),
+    }
+}
