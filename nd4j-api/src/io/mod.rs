@@ -14,6 +14,7 @@
 
 // What formats share is there whichever of them are on.
 #![cfg_attr(not(feature = "formats"), allow(dead_code, unused_imports))]
+#![cfg_attr(not(feature = "formats"), allow(rustdoc::broken_intra_doc_links))]
 
 mod binary;
 mod error;
