@@ -108,6 +108,13 @@ impl<'a, T: Element, B: Backend> NdView<'a, T, B> {
 }
 
 impl<'a, T: Element, B: HostBackend + Default> NdView<'a, T, B> {
+    /// A view of rank 0.
+    #[inline]
+    pub fn from_ref(element: &'a T) -> Self {
+        // SAFETY: the layout's one element is borrowed for `'a`.
+        unsafe { Self::from_raw_parts(Layout::SCALAR, element) }
+    }
+
     /// A row-major view of all of `elements`.
     ///
     /// # Errors
@@ -131,6 +138,7 @@ impl<'a, T: Element, B: HostBackend + Default> NdView<'a, T, B> {
     /// # Safety
     /// `base` is aligned and not null. The elements of `layout` lie in one allocation, are valid,
     /// and are not written during `'a`.
+    #[inline]
     pub unsafe fn from_raw_parts(layout: Layout, base: *const T) -> Self {
         // SAFETY: these are the caller's promises.
         Self::new(unsafe { Input::on_host(base.cast_mut().cast(), T::DTYPE, layout) }, B::default())
@@ -192,6 +200,21 @@ impl<'a, T: Element, B: HostBackend> NdViewMut<'a, T, B> {
 }
 
 impl<'a, T: Element, B: HostBackend + Default> NdViewMut<'a, T, B> {
+    /// A view of rank 0, through which any operation applies to one number without allocating.
+    ///
+    /// ```
+    /// # use nd4j_api::doctest::*;
+    /// # type ArrayViewMut<'a, T> = NdViewMut<'a, T, nd4j_api::backend::Reference>;
+    /// let mut x = 0.0;
+    /// ArrayViewMut::from_mut(&mut x).sigmoid_in_place();
+    /// assert_eq!(x, 0.5);
+    /// ```
+    #[inline]
+    pub fn from_mut(element: &'a mut T) -> Self {
+        // SAFETY: the layout's one element is borrowed mutably for `'a`.
+        unsafe { Self::from_raw_parts(Layout::SCALAR, element) }
+    }
+
     /// A row-major view of all of `elements`.
     ///
     /// # Errors
@@ -219,6 +242,7 @@ impl<'a, T: Element, B: HostBackend + Default> NdViewMut<'a, T, B> {
     /// # Safety
     /// `base` is aligned and not null. The elements of `layout` lie in one allocation, are valid,
     /// writable and distinct, and are not otherwise used during `'a`.
+    #[inline]
     pub unsafe fn from_raw_parts(layout: Layout, base: *mut T) -> Self {
         // SAFETY: these are the caller's promises.
         let input = unsafe { Input::on_host(base.cast(), T::DTYPE, layout) };

@@ -13,7 +13,7 @@ pub(crate) use operand::{Borrowed, Peek};
 
 use crate::backend::MapOp;
 use crate::error::ResultExt;
-use crate::{Backend, NdArray, Ordered, Result};
+use crate::{Backend, INDArray, NdArray, NdView, Ordered, Result};
 
 /// A chain of elementwise operations that runs in one pass, with no intermediate arrays.
 ///
@@ -120,6 +120,14 @@ impl<'a, B: Backend> Expr<'a, bool, B> {
     ) -> Expr<'a, T, B> {
         let (yes, no) = (self.admit(yes), self.admit(no));
         Expr::new(self.graph.select(yes, no), self.backend)
+    }
+}
+
+/// [`expr`](crate::INDArray::expr), for as long as the elements are borrowed.
+impl<'a, T: Element, B: Backend> From<NdView<'a, T, B>> for Expr<'a, T, B> {
+    fn from(view: NdView<'a, T, B>) -> Self {
+        let backend = view.backend().clone();
+        Self::new(Graph::new(operand::IntoTerm::into_term(view)), backend)
     }
 }
 
