@@ -13,6 +13,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 /// Each class that has been ported, and the files or folders where its members live.
 const COVERED: &[(&str, &[&str])] = &[
     ("DataBuffer", &["nd4j-buffer/src"]),
+    ("DoubleTensor", &["keanu-tensor/src"]),
     ("DataBufferFactory", &["nd4j-buffer/src/factory.rs"]),
     ("Instrumentation", &["nd4j-buffer/src/instrumentation"]),
     ("MemoryStrategy", &["nd4j-buffer/src/strategy.rs"]),
