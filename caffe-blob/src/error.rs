@@ -36,7 +36,7 @@ pub enum BlobError {
     #[error("the data has never been read or written")]
     Untouched,
     /// There are too few or too many values for a shape.
-    #[error("shape {shape:?} needs {expected} values of {}, and there are {found}", .part.name())]
+    #[error("shape {shape:?} needs {expected} values of {}, not {found}", .part.name())]
     #[non_exhaustive]
     ValueCount {
         /// What the values were for.

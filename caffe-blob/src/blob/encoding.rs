@@ -55,8 +55,9 @@ impl<T: BlobElement> Encoded<T> {
         self.shape.map(|shape| blob.reshape(shape)).transpose()?;
         for (part, values) in [(Part::Data, self.data), (Part::Diff, self.diff)] {
             let Some(values) = values else { continue };
+            let writer = blob.writer(part)?;
             check_count(part, &blob.shape, blob.count, values.len())?;
-            blob.writer(part)?.store_host(values)?;
+            writer.store_host(values)?;
         }
         Ok(blob)
     }
