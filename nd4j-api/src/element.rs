@@ -33,7 +33,15 @@ pub trait Ordered: Element + PartialOrd {
 }
 
 /// The integers and the real floats.
-pub trait RealNumber: Number<Real = Self> + Ordered {}
+#[doc(alias = "iinfo")]
+pub trait RealNumber: Number<Real = Self> + Ordered {
+    /// The least finite value.
+    const MIN: Self;
+    /// The greatest finite value.
+    const MAX: Self;
+    /// The size, in bits.
+    const BITS: u32 = 8 * size_of::<Self>() as u32;
+}
 
 /// The integers and `bool`.
 pub trait Bitwise: Ordered + Eq {}
@@ -46,11 +54,25 @@ pub trait Integer: RealNumber + Bitwise {}
 pub trait Inexact: Number<Real = <Self as Inexact>::Component> + Neg<Output = Self> {
     /// [`Number::Real`], known to be a float.
     type Component: Float;
+    /// The smallest complex type that holds every value.
+    type AsComplex: ComplexNumber;
 }
 
 /// `f16`, `bf16`, `f32` and `f64`.
 #[diagnostic::on_unimplemented(note = "this needs real floats: call `.cast::<f64>()` first")]
-pub trait Float: Inexact<Component = Self> + RealNumber {}
+#[doc(alias = "finfo")]
+pub trait Float: Inexact<Component = Self> + RealNumber {
+    /// The distance from 1 to the next value above it.
+    #[doc(alias = "eps")]
+    const EPSILON: Self;
+    /// The least positive value that is not subnormal.
+    #[doc(alias("smallest_normal", "tiny"))]
+    const MIN_POSITIVE: Self;
+    /// Positive infinity.
+    const INFINITY: Self;
+    /// Not a number.
+    const NAN: Self;
+}
 
 /// `Complex<f32>` and `Complex<f64>`.
 pub trait ComplexNumber: Inexact {}
@@ -84,7 +106,10 @@ macro_rules! integers {
                 if other == 0 { 0 } else { self.wrapping_div(other) }
             }
         }
-        impl RealNumber for $t {}
+        impl RealNumber for $t {
+            const MIN: Self = <$t>::MIN;
+            const MAX: Self = <$t>::MAX;
+        }
         impl Bitwise for $t {}
         impl Integer for $t {}
     )*};
@@ -92,7 +117,7 @@ macro_rules! integers {
 integers!(i8 i16 i32 i64 u8 u16 u32 u64);
 
 macro_rules! inexact {
-    ($($t:ty: $real:ty, $divide:path;)*) => {$(
+    ($($t:ty: $real:ty, $complex:ty, $divide:path;)*) => {$(
         impl Number for $t {
             type Real = $real;
             #[inline(always)]
@@ -106,16 +131,17 @@ macro_rules! inexact {
         }
         impl Inexact for $t {
             type Component = $real;
+            type AsComplex = $complex;
         }
     )*};
 }
 inexact! {
-    f16: f16, Div::div;
-    bf16: bf16, Div::div;
-    f32: f32, Div::div;
-    f64: f64, Div::div;
-    Complex<f32>: f32, crate::scalar::complex::divide;
-    Complex<f64>: f64, crate::scalar::complex::divide;
+    f16: f16, Complex<f32>, Div::div;
+    bf16: bf16, Complex<f32>, Div::div;
+    f32: f32, Complex<f32>, Div::div;
+    f64: f64, Complex<f64>, Div::div;
+    Complex<f32>: f32, Complex<f32>, crate::scalar::complex::divide;
+    Complex<f64>: f64, Complex<f64>, crate::scalar::complex::divide;
 }
 impl ComplexNumber for Complex<f32> {}
 impl ComplexNumber for Complex<f64> {}
@@ -140,8 +166,16 @@ macro_rules! floats {
                 Self::from_bits(one.to_bits() | two.to_bits())
             }
         }
-        impl RealNumber for $t {}
-        impl Float for $t {}
+        impl RealNumber for $t {
+            const MIN: Self = <$t>::MIN;
+            const MAX: Self = <$t>::MAX;
+        }
+        impl Float for $t {
+            const EPSILON: Self = <$t>::EPSILON;
+            const MIN_POSITIVE: Self = <$t>::MIN_POSITIVE;
+            const INFINITY: Self = <$t>::INFINITY;
+            const NAN: Self = <$t>::NAN;
+        }
     )*};
 }
 floats!(f16 bf16 f32 f64);

@@ -52,7 +52,7 @@ pub use ndarray;
 
 pub use args::{Axes, Indices, Keep, Shape, SignedIndex};
 pub use array::{
-    AnyArray, INDArray, INDArrayMut, Iter, IterMut, NDArrayFactory, NdArray, NdGuard, NdView,
+    AnyArray, ArrayBuilder, INDArray, INDArrayMut, Iter, IterMut, NDArrayFactory, NdArray, NdGuard, NdView,
     NdViewMut,
 };
 pub use backend::{Backend, HostBackend};

@@ -20,6 +20,7 @@ pub struct Cpu;
 
 impl Cpu {
     /// A backend that uses no instructions beyond `level`, for testing and measuring each level.
+    /// Fourier transforms choose their own.
     ///
     /// ```
     /// use nd4j_cpu::prelude::*;
@@ -91,6 +92,11 @@ fn run(op: &Op<'_>, level: VectorLevel) -> Result<Outcome> {
                 order::sort(op, descending, positions, level)?
             }
             OpKind::Search { right, .. } => order::search::run(op, right),
+            OpKind::Random { draw, .. } => crate::kernels::random::draw(op, draw, level),
+            #[cfg(feature = "fft")]
+            OpKind::Fft { len, inverse, scale, .. } => {
+                crate::fft::run(op, len, inverse, scale, level)
+            }
             _ => None,
         }
     };

@@ -25,6 +25,8 @@
 
 mod aliases;
 mod cpu;
+#[cfg(feature = "fft")]
+mod fft;
 mod gemm;
 mod index;
 mod kernels;
@@ -33,6 +35,7 @@ mod map;
 mod math;
 mod matmul;
 mod order;
+mod nd4j;
 pub mod prelude;
 mod reduce;
 mod scan;
@@ -46,4 +49,5 @@ pub use nd4j_api::*;
 pub use aliases::{Array, ArrayView, ArrayViewMut, CpuArray, CpuArrayMut};
 pub use cpu::{Cpu, CpuAtLevel};
 pub use level::VectorLevel;
+pub use nd4j::Nd4j;
 pub use threads::{set_thread_count, thread_count};

@@ -2,4 +2,4 @@
 
 pub use nd4j_api::prelude::*;
 
-pub use crate::{Array, ArrayView, ArrayViewMut, Cpu, CpuArray, CpuArrayMut, array};
+pub use crate::{Array, ArrayView, ArrayViewMut, Cpu, CpuArray, CpuArrayMut, Nd4j, array};

@@ -23,6 +23,10 @@ pub struct AnyArray<B> {
 }
 
 impl<B: Backend> AnyArray<B> {
+    pub(super) fn new(owned: Owned, backend: B) -> Self {
+        Self { owned, backend }
+    }
+
     /// The elements of `buffer` that `layout` picks. On the host, memory is shared unless the layout
     /// [may overlap](Layout::may_overlap) itself.
     ///

@@ -1,9 +1,9 @@
 //! Making arrays. Each constructor is a method of every backend, and a function of [`NdArray`].
 
-use nd4j_buffer::{Buffer, Element};
+use nd4j_buffer::{Buffer, DataBuffer, Element};
 
 use super::view::exact_layout;
-use super::{NdArray, transfer};
+use super::{ArrayBuilder, NdArray, transfer};
 use crate::error::{ResultExt, returns};
 use crate::ops::{ViewsMut, evaluate};
 use crate::{Backend, Error, Float, INDArrayMut, Layout, RealNumber, Result, Shape};
@@ -18,7 +18,20 @@ macro_rules! constructors {
         /// The constructors of [`NdArray`], as methods of a backend that has no default value:
         /// `gpu.zeros([2, 3])`. Every backend has them.
         #[allow(clippy::wrong_self_convention)]
-        pub trait NDArrayFactory: Backend {$(
+        pub trait NDArrayFactory: Backend {
+            /// Starts an array over `buffer`, whose shape, strides, offset and order come next.
+            fn create(&self, buffer: impl Into<DataBuffer>) -> ArrayBuilder<Self> {
+                ArrayBuilder::new(self.clone(), buffer.into(), false)
+            }
+
+            /// As [`create`](Self::create), for complex numbers whose real and imaginary parts take
+            /// turns in a buffer of `f32` or `f64`. The shape counts complex numbers; the strides and
+            /// the offset count reals. A buffer that is already complex is taken as it is.
+            #[doc(alias = "createComplex")]
+            fn create_complex(&self, buffer: impl Into<DataBuffer>) -> ArrayBuilder<Self> {
+                ArrayBuilder::new(self.clone(), buffer.into(), true)
+            }
+        $(
             $(#[$doc])*
             #[inline]
             #[track_caller]
@@ -56,7 +69,7 @@ constructors! {
     ///
     /// # Errors
     /// The shape is too large to allocate.
-    #[doc(alias("empty", "zeros_like"))]
+    #[doc(alias = "empty")]
     fn zeros<T: Element>(backend, shape: impl Shape) -> Result {
         backend.full(shape, T::ZERO).within("zeros")
     }
@@ -80,8 +93,16 @@ constructors! {
     /// It is too large to allocate.
     #[doc(alias = "identity")]
     fn eye<T: Element>(backend, n: usize) -> Result {
-        let mut matrix = backend.zeros([n, n]).within("eye")?;
-        matrix.diagonal_mut(0)?.assign(T::ONE)?;
+        backend.eye_with([n, n], 0).within("eye")
+    }
+
+    /// A matrix of zeros, with ones on the diagonal that lies `offset` places above the main one.
+    ///
+    /// # Errors
+    /// It is too large to allocate.
+    fn eye_with<T: Element>(backend, shape: [usize; 2], offset: isize) -> Result {
+        let mut matrix = backend.zeros(shape).within("eye_with")?;
+        matrix.diagonal_mut(offset)?.assign(T::ONE)?;
         Ok(matrix)
     }
 
@@ -109,7 +130,6 @@ constructors! {
     ///
     /// # Errors
     /// The layout reaches beyond the buffer.
-    #[doc(alias("create", "createComplex"))]
     fn from_buffer<T: Element>(backend, buffer: Buffer<T>, layout: Layout) -> Result {
         let owned = transfer::from_buffer(backend, buffer.into(), layout).within("from_buffer")?;
         Ok(NdArray::new(owned, backend.clone()))
@@ -134,15 +154,34 @@ constructors! {
     /// # Errors
     /// The result is too large to allocate.
     fn linspace<T: Float>(backend, start: T, end: T, len: usize) -> Result {
-        let (from, to, gaps) = (start.cast::<f64>(), end.cast::<f64>(), len.saturating_sub(1));
-        // Halving keeps the width from overflowing.
-        let half_step = (to / 2.0 - from / 2.0) / gaps as f64;
-        let values = Buffer::from_fn(len, |i| match i {
-            0 => start,
-            _ if i == gaps => end,
-            _ => (2.0 * (from / 2.0 + half_step * i as f64)).cast(),
-        });
-        vector(backend, values.map_err(Error::from)).within("linspace")
+        vector(backend, spaced(start, end, len, |x| x)).within("linspace")
+    }
+
+    /// `base` to the power of each of `len` evenly spaced values from `start` to `end`.
+    ///
+    /// # Errors
+    /// The result is too large to allocate.
+    #[doc(alias = "geomspace")]
+    fn logspace<T: Float>(backend, start: T, end: T, len: usize, base: f64) -> Result {
+        vector(backend, spaced(start, end, len, |x| base.powf(x))).within("logspace")
+    }
+
+    /// The frequency of each result of [`fft`](crate::ops::Fourier::fft), for `len` samples that
+    /// are `spacing` apart: 0, the positive ones, and then the negative ones from the lowest.
+    ///
+    /// # Errors
+    /// `len` or `spacing` is 0, or the result is too large to allocate.
+    fn fftfreq<T: Float>(backend, len: usize, spacing: f64) -> Result {
+        vector(backend, frequencies(len, spacing, len, len.div_ceil(2))).within("fftfreq")
+    }
+
+    /// As [`fftfreq`](Self::fftfreq), for the `len / 2 + 1` results of
+    /// [`rfft`](crate::ops::Fourier::rfft).
+    ///
+    /// # Errors
+    /// `len` or `spacing` is 0, or the result is too large to allocate.
+    fn rfftfreq<T: Float>(backend, len: usize, spacing: f64) -> Result {
+        vector(backend, frequencies(len, spacing, len / 2 + 1, len)).within("rfftfreq")
     }
 
     /// An array of `element` of each index, which is called in row-major order.
@@ -228,6 +267,36 @@ fn tabulate<T: Element>(
         }
         value
     })?)
+}
+
+/// `f` of evenly spaced values, computed in `f64`.
+fn spaced<T: Float>(start: T, end: T, len: usize, f: impl Fn(f64) -> f64) -> Result<Buffer<T>> {
+    let (from, to, gaps) = (start.cast::<f64>(), end.cast::<f64>(), len.saturating_sub(1));
+    // Halving keeps the width from overflowing.
+    let half_step = (to / 2.0 - from / 2.0) / gaps as f64;
+    let value = |i| match i {
+        0 => from,
+        _ if i == gaps => to,
+        _ => 2.0 * (from / 2.0 + half_step * i as f64),
+    };
+    Ok(Buffer::from_fn(len, |i| f(value(i)).cast())?)
+}
+
+/// The first `count` frequencies of `len` samples, negative from index `negative` on.
+fn frequencies<T: Float>(
+    len: usize,
+    spacing: f64,
+    count: usize,
+    negative: usize,
+) -> Result<Buffer<T>> {
+    if len == 0 || spacing == 0.0 {
+        return Err(Error::argument(
+            "fftfreq",
+            format!("length {len} and spacing {spacing}: neither may be 0"),
+        ));
+    }
+    let cycles = |k: usize| if k < negative { k as f64 } else { -((len - k) as f64) };
+    Ok(Buffer::from_fn(count, |k| (cycles(k) / (len as f64 * spacing)).cast())?)
 }
 
 fn steps<T: RealNumber>(start: T, end: T, step: T) -> Result<Buffer<T>> {

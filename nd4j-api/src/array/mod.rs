@@ -1,10 +1,12 @@
 //! The array types, and the traits that they share.
 
 mod any;
+mod builder;
 mod compare;
 mod factory;
 mod guard;
 mod iter;
+mod memory;
 mod nd_array;
 mod owned;
 mod print;
@@ -13,6 +15,7 @@ pub(crate) mod transfer;
 mod view;
 
 pub use any::AnyArray;
+pub use builder::ArrayBuilder;
 pub use factory::NDArrayFactory;
 pub use guard::NdGuard;
 pub use iter::{Iter, IterMut};

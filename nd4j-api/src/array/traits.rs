@@ -89,6 +89,20 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
         self.layout().is_empty()
     }
 
+    /// Whether this is a matrix with as many rows as columns.
+    #[doc(alias = "isSquare")]
+    fn is_square(&self) -> bool {
+        matches!(self.shape(), [rows, columns] if rows == columns)
+    }
+
+    /// The order in which the elements follow each other without gaps, if they do. Where both
+    /// orders hold, as for a vector, it is row-major.
+    fn ordering(&self) -> Option<Order> {
+        [Order::RowMajor, Order::ColumnMajor]
+            .into_iter()
+            .find(|&order| self.layout().is_contiguous(order))
+    }
+
     /// The shape of an array whose rank is known: `let [rows, columns] = a.dims()?`.
     ///
     /// # Errors

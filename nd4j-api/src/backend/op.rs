@@ -68,6 +68,29 @@ pub enum OpKind<'a> {
         /// The function of one element from each input, whose results are combined.
         program: &'a Program,
     },
+    /// `output[b, k] = scale * sum over j < len of x[b, j] * exp(∓2πi * j * k / len)`.
+    ///
+    /// The batch axes, of which there is at least one, are the same in both operands, and merged.
+    /// `x` is `inputs[0]`, padded with zeros. One operand is complex, and the other is of the same
+    /// type or its real one:
+    ///
+    /// | Input | Its last axis, at most | Output | Its last axis |
+    /// | --- | --- | --- | --- |
+    /// | complex | `len` | complex | `len` |
+    /// | real | `len` | complex | `len / 2 + 1`, or `len` |
+    /// | complex | `len / 2 + 1` | real | `len` |
+    ///
+    /// In the last form `x[len - j]` is the conjugate of `x[j]`, and where those are one element its
+    /// imaginary part is ignored. In the first, the input may be the output itself.
+    #[non_exhaustive]
+    Fft {
+        /// The length of the signal, which is not 0.
+        len: usize,
+        /// Whether the sign in the exponent is positive.
+        inverse: bool,
+        /// The factor of each result.
+        scale: f64,
+    },
     /// The first elements of a [`Draw`](super::Draw), which defines every bit of them.
     ///
     /// There are no inputs. The output has rank 1, stride 1 and the draw's element type.
@@ -152,6 +175,7 @@ impl OpKind<'_> {
         match self {
             Self::Map { .. } => "map",
             Self::Reduce { .. } => "reduce",
+            Self::Fft { .. } => "fft",
             Self::Random { .. } => "random",
             Self::Gemm { .. } => "gemm",
             Self::Scan { .. } => "scan",

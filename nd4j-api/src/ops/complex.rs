@@ -1,9 +1,15 @@
 //! The parts of complex arrays.
 
+use super::stored::{apply, graph_of};
 use super::{Elementwise, Views};
+use crate::array::Owned;
+use crate::backend::{Engine, MapOp, Output, Written};
 use crate::error::ResultExt;
+use crate::expr::Graph;
+use crate::layout::broadcast_into;
 use crate::{
-    Backend, ComplexNumber, INDArray, INDArrayMut, NdArray, NdView, NdViewMut, Number, Result,
+    Backend, Complex, ComplexNumber, DataType, Element, Float, INDArray, INDArrayMut, Layout,
+    NdArray, NdView, NdViewMut, Number, Operand, Result,
 };
 
 type Part<A> = <<A as INDArray>::Elem as Number>::Real;
@@ -79,4 +85,65 @@ impl<'a, T: ComplexNumber, B: Backend> NdViewMut<'a, T, B> {
         let twin = unsafe { self.alias() };
         (self.derived(|input| input.component(0)), twin.derived(|input| input.component(1)))
     }
+}
+
+impl<R: Float, B: Backend> NdArray<Complex<R>, B>
+where
+    Complex<R>: Element,
+{
+    /// Complex numbers from their real and imaginary parts, with broadcasting.
+    ///
+    /// ```
+    /// # use nd4j_api::doctest::*;
+    /// let z = Array::from_parts(&array![1.0, 2.0], -1.0)?;
+    /// assert_eq!(z, array![Complex::new(1.0, -1.0), Complex::new(2.0, -1.0)]);
+    /// assert_close!(Array::from_polar(&z.abs(), z.arg())?, z);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The shapes do not broadcast.
+    #[doc(alias = "complex")]
+    pub fn from_parts(
+        real: &impl INDArray<Elem = R, Backend = B>,
+        imag: impl Operand<R, B>,
+    ) -> Result<Self> {
+        apply(real, "from_parts", |engine, input| {
+            interleave(engine, Complex::<R>::DTYPE, [input.into(), graph_of(real.backend(), imag)?])
+        })
+    }
+
+    /// Complex numbers from their magnitudes and angles, with broadcasting.
+    ///
+    /// # Errors
+    /// The shapes do not broadcast.
+    #[doc(alias = "polar")]
+    pub fn from_polar(
+        magnitude: &impl INDArray<Elem = R, Backend = B>,
+        angle: impl Operand<R, B>,
+    ) -> Result<Self> {
+        apply(magnitude, "from_polar", |engine, input| {
+            let angle = graph_of(magnitude.backend(), angle)?;
+            let part = |op| angle.clone().unary(op).binary(MapOp::Multiply, input);
+            interleave(engine, Complex::<R>::DTYPE, [MapOp::Cos, MapOp::Sin].map(part))
+        })
+    }
+}
+
+/// A row-major array of the complex `dtype` from its real and imaginary parts.
+pub(crate) fn interleave(
+    engine: &dyn Engine,
+    dtype: DataType,
+    parts: [Graph<'_>; 2],
+) -> Result<Owned> {
+    let mut shape = parts[0].shape()?;
+    broadcast_into(&mut shape, &parts[1].shape()?)?;
+    Owned::build(engine, dtype, Layout::row_major(&shape)?, |output| {
+        for (i, part) in parts.iter().enumerate() {
+            // SAFETY: this is one part of each element of the output, which is not otherwise used.
+            part.eval_into(engine, unsafe { Output::new(output.as_input().component(i), false) })?;
+        }
+        // SAFETY: both parts of every element were written.
+        Ok(unsafe { Written::promise() })
+    })
 }

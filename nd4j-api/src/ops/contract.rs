@@ -3,12 +3,15 @@
 use std::cmp::Reverse;
 
 use super::matmul::matmul;
+use super::reducer;
+use super::stored::Stored;
+use crate::args::sealed::Axes as _;
 use crate::args::{PerAxis, resolve_axes};
 use crate::array::Owned;
 use crate::backend::{Engine, Input};
 use crate::expr::Graph;
 use crate::layout::check_shape;
-use crate::{Error, Layout, Result};
+use crate::{Error, Result};
 
 /// An axis of the left operand and one of the right, of equal length.
 pub(super) type AxisPair = [usize; 2];
@@ -38,37 +41,29 @@ pub(super) fn contract(
         if side == 0 { [batch, free, summed] } else { [batch, summed, free] }
     });
     check_shape(&shape)?;
-    let left = Matrices::new(engine, operands[0], &groups[0])?;
-    let right = Matrices::new(engine, operands[1], &groups[1])?;
-    matmul(engine, &left.input(), &right.input())?.reshaped(engine, &shape)
+    let left = matrices(engine, operands[0], &groups[0])?;
+    let right = matrices(engine, operands[1], &groups[1])?;
+    matmul(engine, left.input(), right.input())?.reshaped(engine, &shape)
 }
 
-/// An operand as a batch of matrices.
-enum Matrices<'a> {
-    Viewed(Input<'a>),
-    Copied(Owned),
+/// An operand as a batch of matrices, from its batch axes, those that become the rows, and those
+/// that become the columns.
+fn matrices<'a>(
+    engine: &dyn Engine,
+    input: &Input<'a>,
+    groups: &[PerAxis<usize>; 3],
+) -> Result<Stored<'a>> {
+    let len = |axis: &usize| input.shape()[*axis];
+    let mut shape: PerAxis<usize> = groups[0].iter().map(len).collect();
+    shape.extend(groups[1..].iter().map(|axes| axes.iter().map(len).product()));
+    let ordered = input.with_layout(input.layout().select_axes(groups.iter().flatten().copied()));
+    Stored::new(engine, &ordered)?.reshaped(engine, &shape)
 }
 
-impl<'a> Matrices<'a> {
-    /// The groups are the batch axes, those that become the rows, and those that become the columns.
-    fn new(engine: &dyn Engine, input: &Input<'a>, groups: &[PerAxis<usize>; 3]) -> Result<Self> {
-        let len = |axis: &usize| input.shape()[*axis];
-        let mut shape: PerAxis<usize> = groups[0].iter().map(len).collect();
-        shape.extend(groups[1..].iter().map(|axes| axes.iter().map(len).product()));
-        let ordered: Layout = input.layout().select_axes(groups.iter().flatten().copied());
-        if let Some(layout) = ordered.reshaped(&shape) {
-            return Ok(Self::Viewed(input.with_layout(layout)));
-        }
-        let copy = Graph::from(&input.with_layout(ordered)).eval_row_major(engine)?;
-        copy.reshaped(engine, &shape).map(Self::Copied)
-    }
-
-    fn input(&self) -> Input<'_> {
-        match self {
-            Self::Viewed(input) => input.clone(),
-            Self::Copied(copy) => copy.input().clone(),
-        }
-    }
+/// `values` summed over `axes`, in one pass.
+pub(super) fn sum(engine: &dyn Engine, values: Graph<'_>, axes: &[usize]) -> Result<Owned> {
+    let dtype = values.dtype();
+    reducer::run(engine, values, &axes.to_axes(), dtype, &|reducer, values| reducer.sum(&values))
 }
 
 /// [`contract`] over axes as a user lists them.

@@ -151,7 +151,7 @@ fn spread(engine: &dyn Engine, vector: &Input<'_>, axis: usize, shape: &[usize])
 
 type Joiner<'a> = dyn Fn(&dyn Engine, &[Input<'_>]) -> Result<Owned> + 'a;
 
-fn join<A: AsArray>(
+pub(super) fn join<A: AsArray>(
     op: &'static str,
     arrays: impl IntoIterator<Item = A>,
     joiner: &Joiner<'_>,

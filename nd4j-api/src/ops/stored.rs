@@ -33,6 +33,11 @@ impl<'a> Stored<'a> {
         }))
     }
 
+    /// The values as `dtype` in memory of their own, which they may have already.
+    pub(super) fn into_owned(self, engine: &dyn Engine, dtype: DataType) -> Result<Owned> {
+        self.0.cast(dtype).eval(engine)
+    }
+
     pub(super) fn input(&self) -> &Input<'_> {
         &self.0.inputs()[0]
     }

@@ -1,4 +1,4 @@
-//! Planning an operation on each lane of an array: a scan or a sort.
+//! Planning an operation on each lane of an array: a scan, a sort or a Fourier transform.
 
 use super::merge::{Group, merge};
 use crate::backend::{Engine, Input, OpKind, Output, Written, execute};

@@ -1,5 +1,6 @@
 //! Plain host kernels for every operation: the fallback of every backend, and its yardstick.
 
+mod fft;
 mod gemm;
 mod index;
 mod lanes;
@@ -34,6 +35,7 @@ pub(crate) fn run(op: &Op<'_>) -> Result<()> {
         OpKind::Reduce { op, program } => with_element!(program.dtype(), T => {
             reduce::run(op, program::evaluate::<T>(program, inputs, inputs[0].layout().len())?, output)
         }),
+        OpKind::Fft { len, inverse, scale } => fft::run(len, inverse, scale, &inputs[0], output),
         OpKind::Random { draw } => {
             // SAFETY: the output is contiguous and of the draw's type, and all of it is written.
             unsafe {

@@ -6,12 +6,14 @@ mod awkward;
 mod bits;
 mod closeness;
 mod closures;
+mod creation;
 #[cfg(any(feature = "formats", feature = "serde"))]
 mod damage;
 #[cfg(feature = "serde")]
 mod encoding;
 #[cfg(feature = "formats")]
 mod formats;
+mod fourier;
 #[cfg(feature = "ndarray")]
 mod interop;
 mod ownership;
@@ -20,4 +22,5 @@ mod printing;
 mod products;
 mod random;
 mod reductions;
+mod transforms;
 mod views;

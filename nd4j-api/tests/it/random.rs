@@ -124,3 +124,14 @@ fn a_refused_draw_uses_nothing_up() {
     assert!(Array::<f64>::rand(usize::MAX / 4, rng).is_err());
     assert_eq!(*rng, Rng::new(8));
 }
+
+#[test]
+fn clones_of_a_generator_shuffle_alike() -> Result<()> {
+    let mut rng = Rng::new(3);
+    let order = Array::<i64>::permutation(50, &mut rng.clone())?;
+    let mut a = Array::from_fn([50, 2], |at| (at[0] + 100 * at[1]) as i64)?;
+    a.t_mut().shuffle(-1, &mut rng)?;
+    assert_eq!((a.column(0)?, a.column(1)? - 100), (order.view(), order.clone()));
+    assert_ne!(order.shuffled(0, &mut rng)?, order);
+    Ok(())
+}

@@ -7,6 +7,7 @@ mod fold;
 mod guarded;
 mod magnitude;
 mod position;
+pub(crate) mod random;
 mod reducer;
 mod stream;
 mod target;

@@ -2,10 +2,13 @@
 
 mod indexing;
 mod joins;
+#[cfg(feature = "fft")]
+mod fourier;
 mod maps;
 mod model;
 mod ordering;
 mod products;
+mod random;
 mod reductions;
 mod samples;
 mod threads;

@@ -1,0 +1,227 @@
+//! Fourier transforms by `rustfft`, a tile of lanes at a time, with the tiles shared among threads.
+
+mod plans;
+
+use std::slice::from_raw_parts_mut;
+
+use nd4j_api::backend::Op;
+use nd4j_api::buffer::{Block, MemoryWorkspace};
+use nd4j_api::{Complex, DataType};
+use rustfft::{FftDirection, FftNum};
+
+use crate::kernels::{Copier, Plane, Transfer, copier};
+use crate::level::VectorLevel;
+use crate::threads::{for_each_task, task_count, thread_count};
+use crate::tile::Operand;
+use plans::{Kind, Plan};
+
+/// A tile has as many lanes as fill this many bytes.
+const TILE_BYTES: usize = 32 << 10;
+/// Strided lanes go at least this many to a tile, so that whole cache lines are used.
+const STRIDED_LANES: usize = 16;
+
+/// Writes the whole output, or answers `None` and writes nothing.
+///
+/// # Safety
+/// `op` is a Fourier transform with these fields, on the host.
+pub(crate) unsafe fn run(
+    op: &Op<'_>,
+    len: usize,
+    inverse: bool,
+    scale: f64,
+    level: VectorLevel,
+) -> Option<()> {
+    // SAFETY: the parts of the elements have the type that is named.
+    unsafe {
+        match op.output().dtype().real() {
+            DataType::F32 => Job::new(op, len, inverse, scale as f32, level).run(),
+            DataType::F64 => Job::new(op, len, inverse, scale, level).run(),
+            _ => None,
+        }
+    }
+}
+
+/// The input or the output.
+struct Side<'a> {
+    operand: Operand<'a>,
+    copy: Copier,
+    /// The length of a lane.
+    len: usize,
+}
+
+impl Side<'_> {
+    /// The lanes from `first` on, at the index of the outer axes whose row-major number is `number`.
+    fn plane(&self, outer: &[usize], mut number: usize, first: usize) -> Plane {
+        let (strides, rank) = (self.operand.strides, outer.len());
+        let mut position = first as isize * strides[rank];
+        for (len, stride) in outer.iter().zip(strides).rev() {
+            position += (number % len) as isize * stride;
+            number /= len;
+        }
+        let ptr = self.operand.ptr.wrapping_offset(position * self.operand.size as isize);
+        Plane { ptr, row_stride: strides[rank], col_stride: strides[rank + 1] }
+    }
+}
+
+struct Job<'a, T> {
+    plan: Plan<T>,
+    len: usize,
+    inverse: bool,
+    scale: T,
+    from: Side<'a>,
+    to: Side<'a>,
+    /// The batch axes but the last, and the length of that one.
+    outer: &'a [usize],
+    lanes: usize,
+    in_place: bool,
+}
+
+impl<'a, T: FftNum + PartialEq> Job<'a, T> {
+    fn new(op: &'a Op<'_>, len: usize, inverse: bool, scale: T, level: VectorLevel) -> Self {
+        let (input, output) = (&op.inputs()[0], op.output());
+        let kind = match (input.dtype().is_complex(), output.dtype().is_complex()) {
+            (false, _) => Kind::FromReal,
+            (_, false) => Kind::ToReal,
+            _ => Kind::Complex(if inverse { FftDirection::Inverse } else { FftDirection::Forward }),
+        };
+        let (outer, &[lanes, written]) =
+            output.shape().split_last_chunk().expect("there is a batch axis");
+        let side =
+            |operand: Operand<'a>, len| Side { copy: copier(operand.size, level), operand, len };
+        let from = side(Operand::reading(input), input.shape()[outer.len() + 1]);
+        let (to, in_place) = (side(Operand::writing(output), written), output.is_same(input));
+        Self { plan: Plan::get(kind, len), len, inverse, scale, from, to, outer, lanes, in_place }
+    }
+
+    /// # Safety
+    /// The operands are those of a transform whose reals are `T`.
+    unsafe fn run(&self) -> Option<()> {
+        let size = size_of::<Complex<T>>();
+        let is_strided =
+            [&self.from, &self.to].iter().any(|side| side.operand.strides.last() != Some(&1));
+        let least = if is_strided { STRIDED_LANES } else { 1 };
+        let height = (TILE_BYTES / (self.len * size)).max(least).min(self.lanes);
+        let (across, matrices) =
+            (self.lanes.div_ceil(height), self.outer.iter().product::<usize>());
+        let (tiles, cost) = (across * matrices, 25 * size * (self.len.ilog2() as usize + 2));
+        let tasks =
+            task_count(matrices * self.lanes * self.len, cost).min(2 * thread_count()).min(tiles);
+        // Each task has the plan's working memory, and a tile each for the input and the output.
+        let lengths = [self.plan.scratch_len(), height * self.len, height * self.to.len];
+        let [scratch, staged, result] = lengths.map(|len| (len * size).next_multiple_of(64));
+        let room = scratch + staged + result;
+        let block = MemoryWorkspace::outside(|| Block::uninit(room.checked_mul(tasks)?).ok())?;
+        for_each_task(tasks, &|task| {
+            // SAFETY: this task's share of the block is its alone, and so are the lanes of its tiles.
+            // The working memory is zeroed before it becomes a slice.
+            unsafe {
+                let own = block.as_ptr().add(task * room);
+                own.write_bytes(0, scratch);
+                let working = from_raw_parts_mut(own.cast(), lengths[0]);
+                for tile in task * tiles / tasks..(task + 1) * tiles / tasks {
+                    let (number, first) = (tile / across, tile % across * height);
+                    let planes =
+                        [&self.from, &self.to].map(|side| side.plane(self.outer, number, first));
+                    let tiles = [own.add(scratch), own.add(scratch + staged)];
+                    self.tile(planes, height.min(self.lanes - first), tiles, working);
+                }
+            }
+        });
+        Some(())
+    }
+
+    /// Transforms `height` lanes.
+    ///
+    /// # Safety
+    /// The planes hold that many lanes of each side, and nothing else uses the output's. The tiles
+    /// have room for as many of `len` and of `to.len` complex numbers.
+    unsafe fn tile(
+        &self,
+        [from, to]: [Plane; 2],
+        height: usize,
+        [staged, result]: [*mut u8; 2],
+        working: &mut [Complex<T>],
+    ) {
+        let is_dense = to.col_stride == 1 && (height == 1 || to.row_stride == self.to.len as isize);
+        let result = if is_dense { to.ptr } else { result };
+        let (len, half, written) = (self.len, self.len / 2 + 1, height * self.to.len);
+        // SAFETY: each slice is within a tile or the output's dense lanes, and is written first.
+        unsafe {
+            match &self.plan {
+                Plan::Complex(plan) => {
+                    if !(is_dense && self.in_place) {
+                        self.gather(from, height, result, len);
+                    }
+                    plan.process_with_scratch(from_raw_parts_mut(result.cast(), written), working);
+                }
+                Plan::FromReal(plan) => {
+                    self.gather(from, height, staged, len);
+                    result.cast::<Complex<T>>().write_bytes(0, written);
+                    let signals =
+                        from_raw_parts_mut(staged.cast(), height * len).chunks_exact_mut(len);
+                    let spectra = from_raw_parts_mut(result.cast::<Complex<T>>(), written);
+                    for (signal, spectrum) in signals.zip(spectra.chunks_exact_mut(self.to.len)) {
+                        let (low, high) = spectrum.split_at_mut(half);
+                        plan.process_with_scratch(signal, low, working)
+                            .expect("the lengths are the plan's");
+                        conjugate(low, self.inverse);
+                        high.iter_mut()
+                            .rev()
+                            .zip(&low[1..])
+                            .for_each(|(z, mirror)| *z = mirror.conj());
+                    }
+                }
+                Plan::ToReal(plan) => {
+                    self.gather(from, height, staged, half);
+                    result.cast::<T>().write_bytes(0, written);
+                    let signals = from_raw_parts_mut(result.cast(), written).chunks_exact_mut(len);
+                    let spectra = from_raw_parts_mut(staged.cast::<Complex<T>>(), height * half);
+                    conjugate(spectra, !self.inverse);
+                    for (spectrum, signal) in spectra.chunks_exact_mut(half).zip(signals) {
+                        spectrum[0].im = T::zero();
+                        spectrum[if len % 2 == 0 { half - 1 } else { 0 }].im = T::zero();
+                        plan.process_with_scratch(spectrum, signal, working)
+                            .expect("the ends are real");
+                    }
+                }
+            }
+            if self.scale != T::one() {
+                let reals = from_raw_parts_mut(
+                    result.cast::<T>(),
+                    written * self.to.operand.size / size_of::<T>(),
+                );
+                reals.iter_mut().for_each(|x| *x = *x * self.scale);
+            }
+            if !is_dense {
+                let from = Plane::dense(result, self.to.len);
+                (self.to.copy)(&Transfer { to, from, height, width: self.to.len });
+            }
+        }
+    }
+
+    /// Copies `height` lanes of the input to dense rows of `width` elements, padded with zeros.
+    ///
+    /// # Safety
+    /// `from` holds those lanes, and `tile` has room for the rows, apart from them.
+    unsafe fn gather(&self, from: Plane, height: usize, tile: *mut u8, width: usize) {
+        // SAFETY: a lane of the input is no longer than a row.
+        unsafe {
+            if self.from.len < width {
+                tile.write_bytes(0, height * width * self.from.operand.size);
+            }
+            (self.from.copy)(&Transfer {
+                to: Plane::dense(tile, width),
+                from,
+                height,
+                width: self.from.len,
+            });
+        }
+    }
+}
+
+/// Conjugating a real signal's spectrum turns the transform's direction.
+fn conjugate<T: FftNum>(spectrum: &mut [Complex<T>], turn: bool) {
+    if turn {
+        spectrum.iter_mut().for_each(|z| z.im = -z.im);
+    }
+}
