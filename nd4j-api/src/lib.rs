@@ -52,8 +52,8 @@ pub use ndarray;
 
 pub use args::{Axes, Indices, Keep, Shape, SignedIndex};
 pub use array::{
-    AnyArray, ArrayBuilder, INDArray, INDArrayMut, Iter, IterMut, NDArrayFactory, NdArray, NdGuard, NdView,
-    NdViewMut,
+    AnyArray, ArrayBuilder, INDArray, INDArrayMut, Iter, IterMut, NDArrayFactory, NdArray, NdGuard,
+    NdView, NdViewMut,
 };
 pub use backend::{Backend, HostBackend};
 pub use element::{Bitwise, ComplexNumber, Float, Inexact, Integer, Number, Ordered, RealNumber};

@@ -8,6 +8,7 @@
 //! Where the order of operations could matter, the values are chosen so that every order is exact.
 
 mod draws;
+mod fourier;
 mod indexing;
 mod lanes;
 mod maps;
@@ -77,6 +78,8 @@ suites! {
     Scatters scatters indexing::scatters;
     /// Random draws, which must agree bit for bit.
     Draws draws draws::draws;
+    /// Fourier transforms: real and complex, both ways, cut and padded.
+    Fft fft fourier::transforms;
 }
 
 /// Makes a module with a `#[test]` for each [`Suite`](crate::conformance::Suite), on the backend that

@@ -160,8 +160,8 @@ fn shift<A: INDArray>(
 }
 
 /// What happens on the last listed axis. All the others are [`Whole`](Self::Whole).
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Form {
     Whole,
     /// From real values to half their spectrum.
     FromReal,
@@ -169,11 +169,12 @@ enum Form {
     ToReal,
 }
 
-struct Transform<'a> {
-    engine: &'a dyn Engine,
-    complex: DataType,
-    form: Form,
-    inverse: bool,
+pub(crate) struct Transform<'a> {
+    pub(crate) engine: &'a dyn Engine,
+    /// The type of the spectrum.
+    pub(crate) complex: DataType,
+    pub(crate) form: Form,
+    pub(crate) inverse: bool,
 }
 
 /// The transform along one axis.
@@ -224,7 +225,7 @@ impl Transform<'_> {
         Ok(passes)
     }
 
-    fn run(&self, input: &Input<'_>, over: &FftAxes) -> Result<Owned> {
+    pub(crate) fn run(&self, input: &Input<'_>, over: &FftAxes) -> Result<Owned> {
         let passes = self.passes(input.shape(), over)?;
         let (mut cut, mut shape) = (input.layout().clone(), PerAxis::from_slice(input.shape()));
         for pass in &passes {

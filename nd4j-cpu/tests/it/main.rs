@@ -1,9 +1,9 @@
 //! The engine against the reference kernels, and against faults that other libraries have shipped.
 
-mod indexing;
-mod joins;
 #[cfg(feature = "fft")]
 mod fourier;
+mod indexing;
+mod joins;
 mod maps;
 mod model;
 mod ordering;

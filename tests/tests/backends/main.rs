@@ -19,7 +19,7 @@ fn cpu_conforms_at_every_vector_level() {
         let kit = Kit::new(Cpu::at_level(level)).seed(seed);
         let run = |&suite| match suite {
             // Without its own FFT, `Cpu` declines that.
-            _ if format!("{suite:?}") == "Fft" => kit.run(suite),
+            Suite::Fft => kit.run(suite),
             _ => nd4j_api::backend::strict(|| kit.run(suite)),
         };
         let cases: usize = Suite::ALL.iter().map(|suite| run(suite).unwrap()).sum();
