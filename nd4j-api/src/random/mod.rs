@@ -27,7 +27,7 @@ use crate::{Layout, Order, Result};
 /// ```
 /// # use nd4j_api::doctest::*;
 /// let mut rng = Rng::new(7);
-/// let weights = Array::random([100, 100], Normal { mean: 0.0, std: 0.5 }, &mut rng)?;
+/// let weights = Array::random([100, 100], Normal { mean: 0.0_f32, std: 0.5 }, &mut rng)?;
 /// assert_close!(weights.std(0.0), 0.5, 0.01);
 /// let dice = Array::random(1000, 1..=6, &mut rng)?;
 /// assert_eq!((dice.min()?, dice.max()?), (1, 6));
