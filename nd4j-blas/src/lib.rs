@@ -31,6 +31,7 @@
 mod batch;
 mod blas;
 mod buffer_util;
+mod copy;
 mod element;
 mod error;
 mod linalg;

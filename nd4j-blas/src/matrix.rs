@@ -1,10 +1,11 @@
 //! Single matrices, as the providers take them. faer's views carry the pointers and strides.
 
-use faer::reborrow::{Reborrow, ReborrowMut};
+use faer::reborrow::Reborrow;
 use faer::{ColMut, ColRef, MatMut, MatRef};
 use nd4j_buffer::Buffer;
 
-use crate::element::{conj_if, is_complex, is_finite, real_part};
+use crate::copy::map_into;
+use crate::element::{abs1, conj_if, is_complex, is_finite, min_positive, real_part};
 use crate::error::Outcome;
 use crate::{BlasElement, Diagonal, LinalgErrorKind, Triangle};
 
@@ -70,6 +71,11 @@ impl<'a, T: BlasElement> Triangular<'a, T> {
         Self { input: self.input.conj_if(true), ..self }.transposed()
     }
 
+    /// What is left without the first `start` rows and columns.
+    pub(crate) fn trailing(self, start: usize) -> Self {
+        Self { input: Input { mat: self.input.mat.get(start.., start..), ..self.input }, ..self }
+    }
+
     pub(crate) fn check_pivots(self) -> Outcome {
         let mat = self.input.mat;
         let pivots = if self.diagonal == Diagonal::Stored { mat.nrows() } else { 0 };
@@ -110,6 +116,14 @@ impl<T: BlasElement> Scratch<T> {
         Self::map(from.mat, |x| conj_if(from.conj, x))
     }
 
+    /// A copy whose elements, or those of one triangle, are finite. Copying first also refuses a
+    /// broadcast matrix that is too large, before any time is spent on reading it.
+    pub(crate) fn finite(from: MatRef<'_, T>, only: Option<Triangle>) -> Outcome<Self> {
+        let copy = Self::copy_of(from.into())?;
+        check_finite(copy.as_ref(), only)?;
+        Ok(copy)
+    }
+
     pub(crate) fn as_ref(&self) -> MatRef<'_, T> {
         MatRef::from_column_major_slice(&self.buffer, self.rows, self.cols)
     }
@@ -147,60 +161,6 @@ pub(crate) fn column_mut<T>(mat: MatMut<'_, T>, index: usize) -> &mut [T] {
     as_slice_mut(mat.col_mut(index)).expect("the matrix is column-major")
 }
 
-/// Sets `to[i, j]` to `f(from[i, j])`, in tiles, so that a change of order stays in the cache.
-pub(crate) fn map_into<T, U: Copy>(
-    mut to: MatMut<'_, T>,
-    mut from: MatRef<'_, U>,
-    f: impl Fn(U) -> T,
-) {
-    /// Eight lines of one cache set are what L1 holds, and a stride of 4 KiB puts all in one.
-    const TILE: usize = 8;
-    assert!(to.shape() == from.shape());
-    if to.ncols() > 1 && to.col_stride().unsigned_abs() < to.row_stride().unsigned_abs() {
-        (to, from) = (to.transpose_mut(), from.transpose());
-    }
-    let (rows, cols) = to.shape();
-    if rows == 0 {
-        return;
-    }
-    if to.row_stride() == 1 && from.row_stride() == 1 {
-        for col in 0..cols {
-            let pairs = column_mut(to.rb_mut(), col).iter_mut().zip(column(from, col));
-            pairs.for_each(|(to, &from)| *to = f(from));
-        }
-        return;
-    }
-    for left in (0..cols).step_by(TILE) {
-        for top in (0..rows).step_by(TILE) {
-            for col in left..cols.min(left + TILE) {
-                for row in top..rows.min(top + TILE) {
-                    // SAFETY: the shapes are equal, and both indices are within them.
-                    unsafe {
-                        *to.rb_mut().get_mut_unchecked(row, col) = f(*from.get_unchecked(row, col))
-                    };
-                }
-            }
-        }
-    }
-}
-
-pub(crate) fn copy<T: Copy>(to: MatMut<'_, T>, from: MatRef<'_, T>) {
-    map_into(to, from, |x| x);
-}
-
-/// Copies the diagonal and what lies below it. `from` is at least as tall as it is wide.
-pub(crate) fn copy_lower<T: Copy>(mut to: MatMut<'_, T>, from: MatRef<'_, T>) {
-    const BAND: usize = 16;
-    let cols = from.ncols();
-    for left in (0..cols).step_by(BAND) {
-        let right = cols.min(left + BAND);
-        for col in left..right {
-            (col..right).for_each(|row| to[(row, col)] = from[(row, col)]);
-        }
-        copy(to.rb_mut().get_mut(right.., left..right), from.get(right.., left..right));
-    }
-}
-
 /// Replaces each element `x` at `(row, col)` by `f(x, row, col)`.
 pub(crate) fn update<T: Copy>(mut mat: MatMut<'_, T>, f: impl Fn(T, usize, usize) -> T) {
     let (rows, cols) = mat.rb().shape();
@@ -211,6 +171,12 @@ pub(crate) fn update<T: Copy>(mut mat: MatMut<'_, T>, f: impl Fn(T, usize, usize
         (_, true) => (0..rows).for_each(|row| (0..cols).for_each(|col| visit(row, col))),
         (_, false) => (0..cols).for_each(|col| (0..rows).for_each(|row| visit(row, col))),
     }
+}
+
+/// Whether the reciprocal of a diagonal element may overflow. OpenBLAS multiplies by those.
+pub(crate) fn has_subnormal_pivot<T: BlasElement>(mat: MatRef<'_, T>) -> bool {
+    let is_subnormal = |x: T| x != T::ZERO && abs1(x) < 2.0 * min_positive::<T>();
+    (0..mat.nrows().min(mat.ncols())).any(|i| is_subnormal(mat[(i, i)]))
 }
 
 pub(crate) fn set_diagonal<T: Copy>(mut mat: MatMut<'_, T>, value: T) {

@@ -10,13 +10,12 @@ use nd4j_cpu::{Array, CpuArray};
 
 use super::Using;
 use super::condition::{Conditioned, norm_estimate, reciprocal, require, scale_rows};
-use super::triangular::invert_lower;
+
 use crate::batch::{Batch, Maps};
+use crate::copy::{copy, map_into, pack};
 use crate::element::{abs, conj, epsilon, real_part, unscale};
 use crate::error::Outcome;
-use crate::matrix::{
-    Scratch, Triangular, check_finite, column, column_mut, copy, copy_lower, map_into, update,
-};
+use crate::matrix::{Scratch, Triangular, check_finite, column, column_mut, update};
 use crate::provider::Routines;
 use crate::strided::{Stack, Strided};
 use crate::{BlasElement, Triangle};
@@ -46,7 +45,7 @@ impl<T: BlasElement> Cholesky<T> {
         let mut lower = batch.factors(n, n)?;
         batch.each_of_size(n, |i| {
             let mut work = lower.matrix(i);
-            copy_lower(work.rb_mut(), stack.get(i));
+            pack(work.rb_mut(), stack.get(i));
             check_finite(work.rb(), Some(Triangle::Lower))?;
             routines.0.cholesky(work.rb_mut())?;
             for i in 0..n {
@@ -112,8 +111,7 @@ impl<T: BlasElement> Cholesky<T> {
     pub fn inv(&self) -> Result<Array<T>> {
         self.squares("inv", |i, mut x| {
             self.check_condition(i)?;
-            invert_lower(self.routines, self.factor(i), x.rb_mut())?;
-            self.routines.0.trsm(self.factor(i).adjoint(), x.rb_mut())?;
+            self.routines.0.invert(self.factor(i), self.factor(i).adjoint(), x.rb_mut())?;
             for row in 0..x.nrows() {
                 (0..row).for_each(|col| x[(col, row)] = conj(x[(row, col)]));
                 x[(row, row)] = real_part(x[(row, row)]);

@@ -10,9 +10,10 @@ use super::Using;
 use super::condition::{reciprocal, require};
 use super::svd::{combine, find_real};
 use crate::batch::{Maps, Results, run_of};
+use crate::copy::map_into;
 use crate::element::{abs, epsilon, phase};
 use crate::error::Outcome;
-use crate::matrix::{Scratch, adjoint, check_finite, column_mut, map_into};
+use crate::matrix::{Scratch, adjoint, column_mut};
 use crate::provider::{Routines, iamax, portable};
 use crate::strided::{Stack, Strided};
 use crate::{BlasElement, LinalgErrorKind, Triangle};
@@ -43,9 +44,9 @@ pub(super) fn hermitian<T: BlasElement>(
     let stack = a.array.squares(op)?;
     let mut values = stack.batch(op).results(&[stack.rows()])?;
     stack.batch(op).each_of_size(stack.rows(), |i| {
-        check_finite(stack.get(i), Some(Triangle::Lower))?;
+        let copy = Scratch::finite(stack.get(i), Some(Triangle::Lower))?;
         let vectors = vectors.as_mut().map(|vectors| vectors.matrix(i));
-        find_real(values.run(i), |found| a.routines(&stack).0.eigh(stack.get(i), found, vectors))
+        find_real(values.run(i), |found| a.routines(&stack).0.eigh(copy.as_ref(), found, vectors))
     })?;
     Ok(values.finish())
 }
@@ -117,11 +118,16 @@ pub(super) fn general<T: BlasElement>(
     let n = stack.rows();
     let mut values = stack.batch(op).results(&[n])?;
     stack.batch(op).each_of_size(n, |i| {
+        let copy = Scratch::finite(stack.get(i), None)?;
         let mut scratch = Scratch::zeros(n, if vectors.is_some() { n + 1 } else { 1 })?;
-        check_finite(stack.get(i), None)?;
+
         let (found, mut basis) = scratch.as_mut().split_at_col_mut(1);
         let found = column_mut(found, 0);
-        a.routines(&stack).0.eig(stack.get(i), found, vectors.is_some().then(|| basis.rb_mut()))?;
+        a.routines(&stack).0.eig(
+            copy.as_ref(),
+            found,
+            vectors.is_some().then(|| basis.rb_mut()),
+        )?;
         values.run(i).iter_mut().zip(found).for_each(|(value, found)| *value = found.cast());
         if let Some(vectors) = &mut vectors {
             normalise(basis.rb_mut())?;

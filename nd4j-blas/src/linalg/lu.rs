@@ -11,11 +11,12 @@ use nd4j_cpu::{Array, CpuArray};
 use super::Using;
 use super::condition::{Conditioned, Scaling, norm_estimate, reciprocal, require, scale_rows};
 use super::determinant::Determinant;
-use super::triangular::invert_lower;
+
 use crate::batch::{Batch, Maps};
+use crate::copy::{copy, copy_lower, pack};
 use crate::element::epsilon;
 use crate::error::Outcome;
-use crate::matrix::{Triangular, check_finite, column_mut, copy, copy_lower, set_diagonal};
+use crate::matrix::{Triangular, check_finite, column_mut, has_subnormal_pivot, set_diagonal};
 use crate::provider::{Routines, portable};
 use crate::strided::{Stack, Strided};
 use crate::{BlasElement, Triangle};
@@ -81,14 +82,19 @@ impl<T: BlasElement> Lu<T> {
         let mut scalings = batch.results(&[if is_measured { Scaling::len(n) } else { 0 }])?;
         batch.each_of_size(m * n, |i| {
             let mut work = packed.matrix(i);
-            copy(work.rb_mut(), stack.get(i));
+            pack(work.rb_mut(), stack.get(i));
             match check_finite(work.rb(), None) {
                 Err(kind) if is_for_solving => return Err(kind.into()),
                 Err(_) => return portable().0.lu(work, pivots.run(i)),
                 Ok(()) if is_measured => Scaling::measure(work.rb(), scalings.run(i)),
                 Ok(()) => {}
             }
-            routines.0.lu(work, pivots.run(i))
+            routines.0.lu(work.rb_mut(), pivots.run(i))?;
+            if has_subnormal_pivot(work.rb()) {
+                copy(work.rb_mut(), stack.get(i));
+                portable().0.lu(work, pivots.run(i))?;
+            }
+            Ok(())
         })?;
         Ok(Self {
             packed: packed.finish(),
@@ -272,8 +278,7 @@ impl<T: BlasElement> Lu<T> {
     pub(super) fn invert(&self, i: usize, mut x: MatMut<'_, T>) -> Outcome {
         let (lower, upper) = self.factors(i);
         upper.check_pivots()?;
-        invert_lower(self.routines, lower, x.rb_mut())?;
-        self.routines.0.trsm(upper, x.rb_mut())?;
+        self.routines.0.invert(lower, upper, x.rb_mut())?;
         let swaps = self.swaps(i).rev();
         for row in 0..x.nrows() {
             let row = column_mut(x.rb_mut().transpose_mut(), row);

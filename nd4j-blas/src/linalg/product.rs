@@ -6,7 +6,8 @@ use nd4j_cpu::Array;
 use super::{Lu, Using};
 use crate::BlasElement;
 use crate::batch::Maps;
-use crate::matrix::{copy, set_diagonal};
+use crate::copy::copy;
+use crate::matrix::set_diagonal;
 use crate::strided::Strided;
 
 pub(super) fn matmul<T: BlasElement>(

@@ -11,7 +11,7 @@ use crate::BlasElement;
 use crate::batch::{Maps, run_of};
 use crate::element::{epsilon, unscale};
 use crate::error::Outcome;
-use crate::matrix::{Input, Scratch, adjoint, check_finite, set_diagonal, update};
+use crate::matrix::{Input, Scratch, adjoint, set_diagonal, update};
 use crate::provider::{Routines, SingularVectors};
 use crate::strided::{Stack, Strided};
 
@@ -65,7 +65,8 @@ fn decompose<T: BlasElement>(
     values: &mut [T::Real],
     vectors: Option<SingularVectors<'_, T>>,
 ) -> Outcome {
-    check_finite(a, None)?;
+    let a = Scratch::finite(a, None)?;
+    let a = a.as_ref();
     let (a, vectors) = match a.nrows() < a.ncols() {
         true => (a.transpose(), vectors.map(|(u, vh)| (vh.transpose_mut(), u.transpose_mut()))),
         false => (a, vectors),

@@ -172,6 +172,13 @@ pub(crate) trait Kernels<T>: Debug + Sync + RefUnwindSafe {
     /// `b = a⁻¹ b`
     fn trsm(&self, a: Triangular<'_, T>, b: MatMut<'_, T>) -> Outcome;
 
+    /// Writes `upper⁻¹ lower⁻¹` over the zeros of `x`.
+    fn invert(
+        &self,
+        lower: Triangular<'_, T>,
+        upper: Triangular<'_, T>,
+        x: MatMut<'_, T>,
+    ) -> Outcome;
     /// Replaces the lower triangle of a finite, column-major `a` by its Cholesky factor, and may
     /// overwrite the upper.
     fn cholesky(&self, a: MatMut<'_, T>) -> Outcome;

@@ -4,6 +4,7 @@
 //! take no leading dimension.
 
 use std::ffi::c_char;
+use std::thread;
 
 use cblas_sys::CblasColMajor;
 use faer::reborrow::{Reborrow, ReborrowMut};
@@ -14,8 +15,9 @@ use ndarray_linalg::{JobSvd, MatrixLayout, Scalar, UPLO};
 use super::operands::{Matrix, int};
 use crate::BlasElement;
 use crate::LinalgErrorKind::{NoConvergence, NotPositiveDefinite};
+use crate::copy::{copy, copy_lower, map_into};
 use crate::error::Outcome;
-use crate::matrix::{Scratch, copy, copy_lower, map_into, writable};
+use crate::matrix::{Scratch, writable};
 use crate::provider::{SingularVectors, portable};
 
 pub(super) trait Lapack:
@@ -87,11 +89,29 @@ pub(super) fn cholesky<T: Lapack>(mut a: MatMut<'_, T>) -> Outcome {
     failed.map_or(Ok(()), |pivot| Err(NotPositiveDefinite { pivot }.into()))
 }
 
+/// OpenBLAS's threaded `getrf` recurses with half a megabyte in each frame, and overflows the 2 MiB of
+/// a Rust thread by order 270. So all but small matrices get a thread with this much stack.
+const GETRF_STACK: usize = 64 << 20;
+const GETRF_SMALL: usize = 64 * 64;
+
 pub(super) fn lu<T: Lapack>(mut a: MatMut<'_, T>, pivots: &mut [u64]) -> Outcome {
-    let Some(raw) = in_place(a.rb_mut()) else { return portable().0.lu(a, pivots) };
-    let mut from_one = Buffer::zeros(a.nrows().min(a.ncols()))?;
-    // SAFETY: `raw` describes `a`, and the pivots were counted from its shape.
-    unsafe { T::getrf(int(a.nrows()), int(a.ncols()), raw, writable(&mut from_one)) };
+    let (m, n) = a.shape();
+    let mut from_one = Buffer::zeros(m.min(n))?;
+    let found = writable(&mut from_one);
+    let mut factorise = || {
+        // SAFETY: `raw` describes `a`, and the pivots were counted from its shape.
+        in_place(a.rb_mut()).map(|raw| unsafe { T::getrf(int(m), int(n), raw, found) })
+    };
+    let done = match m * n < GETRF_SMALL {
+        true => factorise(),
+        false => thread::scope(|scope| {
+            let roomy = thread::Builder::new().stack_size(GETRF_STACK);
+            roomy.spawn_scoped(scope, factorise).ok()?.join().expect("`getrf` does not panic")
+        }),
+    };
+    if done.is_none() {
+        return portable().0.lu(a, pivots);
+    }
     pivots.iter_mut().zip(&from_one).for_each(|(pivot, &row)| *pivot = row as u64 - 1);
     Ok(())
 }

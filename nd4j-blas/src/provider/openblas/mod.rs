@@ -11,9 +11,10 @@ use faer::{ColMut, ColRef, MatMut, MatRef};
 use nd4j_buffer::Complex64;
 
 use super::{Kernels, Provider, Sealed, SingularVectors, Table, portable};
+use crate::Diagonal;
 use crate::element::is_finite;
 use crate::error::Outcome;
-use crate::matrix::{Input, Mirror, Triangular};
+use crate::matrix::{Input, Mirror, Triangular, has_subnormal_pivot, set_diagonal};
 use cblas::Cblas;
 use lapack::Lapack;
 use operands::Vector;
@@ -154,7 +155,29 @@ impl<T: Cblas + Lapack> Kernels<T> for OpenBlas {
     }
 
     fn trsm(&self, a: Triangular<'_, T>, b: MatMut<'_, T>) -> Outcome {
-        product::triangular(a, b, true)
+        match a.diagonal == Diagonal::Stored && has_subnormal_pivot(a.input.mat) {
+            true => portable().0.trsm(a, b),
+            false => product::triangular(a, b, true),
+        }
+    }
+
+    fn invert(
+        &self,
+        lower: Triangular<'_, T>,
+        upper: Triangular<'_, T>,
+        mut x: MatMut<'_, T>,
+    ) -> Outcome {
+        // A band of the identity's columns stays zero above its ones, which saves a third of the work.
+        let n = x.nrows();
+        let width = n.div_ceil(8).max(64);
+        set_diagonal(x.rb_mut(), T::ONE);
+        for start in (0..n).step_by(width) {
+            self.trsm(
+                lower.trailing(start),
+                x.rb_mut().get_mut(start.., start..n.min(start + width)),
+            )?;
+        }
+        self.trsm(upper, x)
     }
 
     fn cholesky(&self, a: MatMut<'_, T>) -> Outcome {

@@ -11,8 +11,9 @@ use faer::{ColMut, ColRef, MatMut, MatRef};
 
 use crate::BlasElement;
 use crate::buffer_util::leading_dimension;
+use crate::copy::copy;
 use crate::error::Outcome;
-use crate::matrix::{Input, Scratch, copy};
+use crate::matrix::{Input, Scratch};
 
 /// A side, which [`Table::select`](crate::provider::Table::select) has checked.
 pub(super) fn int(side: usize) -> i32 {

@@ -14,6 +14,8 @@ use crate::matrix::{Triangular, column, column_mut};
 
 /// The most columns that are eliminated without a matrix product.
 const PANEL: usize = 8;
+/// The most columns that one task updates. From 128 to 512, `inverse_1024` was level.
+const UPDATE_COLS: usize = 256;
 /// Fewer columns than this are not worth another thread for their swaps.
 const TASK_COLS: usize = 64;
 
@@ -37,7 +39,10 @@ fn factor_tall<T: Native>(a: MatMut<'_, T>, pivots: &mut [u64], par: Par) {
     let (mut left, mut right) = a.split_at_col_mut(half);
     let (early, late) = pivots.split_at_mut(half);
     factor_tall(left.rb_mut(), early, par);
-    eliminate(left.rb(), early, right.rb_mut(), par);
+    let (factors, swaps) = (left.rb(), &*early);
+    triangular::by_columns(right.rb_mut(), UPDATE_COLS, par, &|rest, par| {
+        eliminate(factors, swaps, rest, par)
+    });
     factor_tall(right.get_mut(half.., ..), late, par);
     swap_rows(left.get_mut(half.., ..), late, par);
     late.iter_mut().for_each(|pivot| *pivot += half as u64);
@@ -48,7 +53,7 @@ fn eliminate<T: Native>(factors: MatRef<'_, T>, pivots: &[u64], mut rest: MatMut
     swap_rows(rest.rb_mut(), pivots, par);
     let (square, below) = factors.split_at_row(pivots.len());
     let (mut top, bottom) = rest.split_at_row_mut(pivots.len());
-    triangular::solve(Triangular::unit_lower(square), top.rb_mut(), par);
+    triangular::solve_rows(Triangular::unit_lower(square), top.rb_mut(), par);
     gemm(-T::ONE, below.into(), top.rb().into(), T::ONE, bottom, par);
 }
 

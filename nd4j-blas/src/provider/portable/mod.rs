@@ -1,5 +1,6 @@
 //! The provider in pure Rust.
 
+mod defective;
 mod lu;
 mod product;
 mod qr;
@@ -128,8 +129,7 @@ impl<T: Native> Kernels<T> for Faer {
         beta: T,
         c: MatMut<'_, T>,
     ) -> Outcome {
-        product::syrk(mirror, alpha, a, beta, c);
-        Ok(())
+        product::syrk(mirror, alpha, a, beta, c)
     }
 
     fn trmm(&self, a: Triangular<'_, T>, b: MatMut<'_, T>) -> Outcome {
@@ -137,8 +137,16 @@ impl<T: Native> Kernels<T> for Faer {
     }
 
     fn trsm(&self, a: Triangular<'_, T>, b: MatMut<'_, T>) -> Outcome {
-        with_threads(&[b.nrows(), b.nrows(), b.ncols()], |par| triangular::solve(a, b, par));
-        Ok(())
+        triangular::trsm(a, b)
+    }
+
+    fn invert(
+        &self,
+        lower: Triangular<'_, T>,
+        upper: Triangular<'_, T>,
+        x: MatMut<'_, T>,
+    ) -> Outcome {
+        triangular::invert(lower, upper, x)
     }
 
     fn cholesky(&self, a: MatMut<'_, T>) -> Outcome {

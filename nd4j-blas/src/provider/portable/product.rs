@@ -32,36 +32,28 @@ pub(super) fn gemm<T: Native>(
     matmul_with_conj(c, accum, a.mat, conjugation(a.conj), b.mat, conjugation(b.conj), alpha, par);
 }
 
-/// `c += alpha a b`, where `c` or `a` is a triangle.
+/// `c += alpha a b`, for a triangle of `a`.
 fn add_product<T: Native>(
-    (c, c_structure): (MatMut<'_, T>, BlockStructure),
+    c: MatMut<'_, T>,
     alpha: T,
-    (a, a_structure): (Input<'_, T>, BlockStructure),
-    b: Input<'_, T>,
+    (a, half): (Input<'_, T>, BlockStructure),
+    b: MatRef<'_, T>,
 ) {
-    let par = threads(&[c.nrows(), c.ncols(), a.mat.ncols() / 2]);
+    let (par, whole) =
+        (threads(&[c.nrows(), c.ncols(), a.mat.ncols() / 2]), BlockStructure::Rectangular);
     triangular::matmul_with_conj(
         c,
-        c_structure,
+        whole,
         Accum::Add,
         a.mat,
-        a_structure,
+        half,
         conjugation(a.conj),
-        b.mat,
-        BlockStructure::Rectangular,
-        conjugation(b.conj),
+        b,
+        whole,
+        Conj::No,
         alpha,
         par,
     );
-}
-
-fn structure(triangle: Triangle, diagonal: Diagonal) -> BlockStructure {
-    match (triangle, diagonal) {
-        (Triangle::Lower, Diagonal::Stored) => BlockStructure::TriangularLower,
-        (Triangle::Upper, Diagonal::Stored) => BlockStructure::TriangularUpper,
-        (Triangle::Lower, Diagonal::Unit) => BlockStructure::UnitTriangularLower,
-        (Triangle::Upper, Diagonal::Unit) => BlockStructure::UnitTriangularUpper,
-    }
 }
 
 pub(super) fn symm<T: Native>(
@@ -82,7 +74,7 @@ pub(super) fn symm<T: Native>(
     };
     let mirrored = Input::from(a).transposed().conj_if(mirror.hermitian);
     for half in [(a.into(), stored), (mirrored, stored.transpose())] {
-        add_product((c.rb_mut(), BlockStructure::Rectangular), alpha, half, b.into());
+        add_product(c.rb_mut(), alpha, half, b);
     }
 }
 
@@ -92,19 +84,62 @@ pub(super) fn syrk<T: Native>(
     a: Input<'_, T>,
     beta: T,
     mut c: MatMut<'_, T>,
-) {
+) -> Outcome {
+    let side = c.nrows().min(DIAGONAL_BLOCK);
+    let mut block = Scratch::zeros(side, side)?;
     rescale(c.rb_mut(), Some(mirror), beta);
-    let half = (c.rb_mut(), structure(mirror.triangle, Diagonal::Stored));
-    let mirrored = a.transposed().conj_if(mirror.hermitian);
-    add_product(half, alpha, (a, BlockStructure::Rectangular), mirrored);
+    let b = a.transposed().conj_if(mirror.hermitian);
+    match mirror.triangle {
+        Triangle::Lower => add_lower(c.rb_mut(), alpha, a, b, block.as_mut()),
+        Triangle::Upper => add_lower(
+            c.rb_mut().transpose_mut(),
+            alpha,
+            b.transposed(),
+            a.transposed(),
+            block.as_mut(),
+        ),
+    }
     // Fused multiply-adds leave rounding errors in the imaginary parts of the diagonal.
     rescale(c, Some(mirror), T::ONE);
+    Ok(())
+}
+
+/// The longest side of a square on the diagonal that is computed whole, though half is wanted.
+const DIAGONAL_BLOCK: usize = 64;
+
+/// The lower triangle of `c += alpha a b`. faer has a routine for this, which gives wrong answers for
+/// some layouts of a complex `c`.
+fn add_lower<T: Native>(
+    mut c: MatMut<'_, T>,
+    alpha: T,
+    a: Input<'_, T>,
+    b: Input<'_, T>,
+    mut block: MatMut<'_, T>,
+) {
+    let n = c.nrows();
+    let par = threads(&[n, n, a.mat.ncols()]);
+    if n <= DIAGONAL_BLOCK {
+        let mut block = block.get_mut(..n, ..n);
+        gemm(alpha, a, b, T::ZERO, block.rb_mut(), par);
+        return (0..n).for_each(|col| (col..n).for_each(|row| c[(row, col)] += block[(row, col)]));
+    }
+    let (c00, _, c10, c11) = c.split_at_mut(n / 2, n / 2);
+    let [a0, a1] = <[_; 2]>::from(a.mat.split_at_row(n / 2)).map(|mat| Input { mat, ..a });
+    let [b0, b1] = <[_; 2]>::from(b.mat.split_at_col(n / 2)).map(|mat| Input { mat, ..b });
+    add_lower(c00, alpha, a0, b0, block.rb_mut());
+    gemm(alpha, a1, b0, T::ONE, c10, par);
+    add_lower(c11, alpha, a1, b1, block);
 }
 
 pub(super) fn trmm<T: Native>(a: Triangular<'_, T>, mut b: MatMut<'_, T>) -> Outcome {
+    let half = match (a.triangle, a.diagonal) {
+        (Triangle::Lower, Diagonal::Stored) => BlockStructure::TriangularLower,
+        (Triangle::Upper, Diagonal::Stored) => BlockStructure::TriangularUpper,
+        (Triangle::Lower, Diagonal::Unit) => BlockStructure::UnitTriangularLower,
+        (Triangle::Upper, Diagonal::Unit) => BlockStructure::UnitTriangularUpper,
+    };
     let before = Scratch::copy_of(b.rb().into())?;
     rescale(b.rb_mut(), None, T::ZERO);
-    let a = (a.input, structure(a.triangle, a.diagonal));
-    add_product((b, BlockStructure::Rectangular), T::ONE, a, before.as_ref().into());
+    add_product(b, T::ONE, (a.input, half), before.as_ref());
     Ok(())
 }

@@ -14,9 +14,10 @@ use super::resources::threads;
 use super::vector::{apply, combine, nrm2};
 use super::{Native, triangular};
 use crate::Triangle;
+use crate::copy::copy_lower;
 use crate::element::{epsilon, min_positive, real_part, scale};
 use crate::error::Outcome;
-use crate::matrix::{Scratch, Triangular, adjoint, copy_lower, set_diagonal};
+use crate::matrix::{Scratch, Triangular, adjoint, set_diagonal};
 
 /// Reflections are applied in runs of this many, each found in runs an eighth as long.
 const RUN: usize = 64;

@@ -11,11 +11,12 @@ use nd4j_buffer::{Complex64, Element};
 
 use super::product::gemm;
 use super::resources::{threads, with_stack};
-use super::{Native, qr};
+use super::{Native, defective, qr};
 use crate::LinalgErrorKind::NoConvergence;
+use crate::copy::{copy, map_into};
 use crate::element::{abs1, conj, power_of_two, real_part, scale, unscale};
 use crate::error::Outcome;
-use crate::matrix::{Scratch, copy, map_into, update, writable};
+use crate::matrix::{Scratch, update, writable};
 use crate::provider::SingularVectors;
 
 /// `f64` and `Complex64`.
@@ -157,10 +158,12 @@ pub(super) fn eig<T: Native>(
     balance(work.as_mut(), writable(&mut scales));
     let unit = normalise(work.elements());
     Double::eig(work.as_ref(), values, vectors.as_mut().map(ReborrowMut::rb_mut))?;
-    values.iter_mut().for_each(|value| *value *= unit);
-    if let Some(vectors) = vectors {
+
+    if let Some(mut vectors) = vectors {
+        defective::mend(work.as_ref(), values, vectors.rb_mut())?;
         update(vectors, |x, row, _| x * scales[row]);
     }
+    values.iter_mut().for_each(|value| *value *= unit);
     Ok(())
 }
 
