@@ -12,6 +12,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// Each class that has been ported, and the files or folders where its members live.
 const COVERED: &[(&str, &[&str])] = &[
+    ("BlasBufferUtil", &["nd4j-blas/src/buffer_util.rs"]),
     ("Blob", &["caffe-blob/src/blob"]),
     ("DataBuffer", &["nd4j-buffer/src"]),
     ("DoubleTensor", &["keanu-tensor/src"]),
