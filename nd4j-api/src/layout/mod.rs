@@ -257,6 +257,19 @@ impl Layout {
         Self { offset: if self.is_empty() { 0 } else { offset }, ..self.clone() }
     }
 
+    /// Whether the rank is low enough that nothing is allocated.
+    #[inline]
+    pub(crate) fn is_inline(&self) -> bool {
+        self.wide.is_none()
+    }
+
+    /// [`at_offset`](Self::at_offset) 0 without a branch, for a layout that [is inline](Self::is_inline).
+    #[inline]
+    pub(crate) fn inline_at_start(&self) -> Self {
+        debug_assert!(self.is_inline());
+        Self { wide: None, offset: 0, ..*self }
+    }
+
     /// The elements of a row-major contiguous layout, along one axis.
     #[inline]
     pub(crate) fn flattened(&self) -> Self {

@@ -55,8 +55,8 @@ fn side<T: Element>(operand: Peek<'_, T>, result: &Layout) -> Option<Run<T>> {
         Peek::Array(input) if input.layout().same_shape(result) => {
             input.layout().is_contiguous(Order::RowMajor).then(|| Run::Elements(input.first()))
         }
-        // SAFETY: an array of rank 0 has one valid element.
         Peek::Array(input) if input.layout().rank() == 0 => {
+            // SAFETY: an array of rank 0 has one valid element.
             Some(Run::Repeated(unsafe { input.first::<T>().read() }))
         }
         _ => None,
@@ -185,6 +185,57 @@ unsafe fn new_array<T: Element, B: Backend>(
         unsafe { Owned::from_block(block, T::DTYPE, layout.at_offset(0)) },
         backend.clone(),
     ))
+}
+
+/// The commonest of the shortest cases, in so few instructions that the result is built in place:
+/// two plain arrays of one shape, or one and a number.
+#[inline(always)]
+pub(super) fn tiny<T: Element, B: Backend>(
+    backend: &B,
+    exact: Exact<T, T>,
+    [left, right]: [Peek<'_, T>; 2],
+) -> Option<NdArray<T, B>> {
+    /// As an argument, `out` is known not to overlap the operands.
+    #[inline(always)]
+    fn fill<T>(out: &mut [MaybeUninit<T>], at: impl Fn(usize) -> T) {
+        for (i, slot) in out.iter_mut().enumerate() {
+            slot.write(at(i));
+        }
+    }
+    let (function, layout) = match (left, right) {
+        (Peek::Array(input), Peek::Number(_) | Peek::Array(_))
+        | (Peek::Number(_), Peek::Array(input)) => (exact?, input.layout()),
+        _ => return None,
+    };
+    let len = layout.len();
+    if len > INLINE_LEN || !layout.is_inline() || consent(backend, layout).is_none() {
+        return None;
+    }
+    if let (Peek::Array(_), Peek::Array(other)) = (left, right)
+        && !(layout.same_shape(other.layout()) && other.layout().is_contiguous(Order::RowMajor))
+    {
+        return None;
+    }
+    let [left, right] = [left, right].map(|operand| match operand {
+        Peek::Number(value) => Run::Repeated(value),
+        Peek::Array(input) => Run::Elements(input.first()),
+        Peek::Expression => unreachable!("expressions were turned away"),
+    });
+    let block = Block::uninit(len * size_of::<T>()).ok()?;
+    // SAFETY: each array has `len` contiguous host elements. The new block, aligned for any type, has
+    // room for as many, and all are written.
+    unsafe {
+        let at = |run: Run<T>, i: usize| match run {
+            Run::Elements(first) => first.add(i).read(),
+            Run::Repeated(value) => value,
+        };
+        let out = std::slice::from_raw_parts_mut(block.as_ptr().cast(), len);
+        fill(out, |i| function(at(left, i), at(right, i)));
+        Some(NdArray::new(
+            Owned::from_block(block, T::DTYPE, layout.inline_at_start()),
+            backend.clone(),
+        ))
+    }
 }
 
 /// An array of `value`, if the short cut applies.

@@ -92,9 +92,27 @@ pub(super) fn binary<T: Element, U: Element, B: Backend>(
     ))
 }
 
+/// What an operator computes.
+#[inline(always)]
+#[track_caller]
+pub(super) fn operator<T: Element, B: Backend, L: Operand<T, B>, R: Operand<T, B>>(
+    backend: &B,
+    function: Function<T, T>,
+    left: L,
+    right: R,
+) -> NdArray<T, B> {
+    if const { !L::MAY_DONATE && !R::MAY_DONATE }
+        && right.operand_backend().is_none_or(|other| backend == other)
+        && let Some(result) = direct::tiny(backend, function.1, [left.peek(), right.peek()])
+    {
+        return result;
+    }
+    binary_reusing(backend, function, left, right).or_panic()
+}
+
 /// [`binary`] for a result of the operands' type, which can take over the memory of one of them.
 #[inline(always)]
-pub(super) fn binary_reusing<T: Element, B: Backend, L: Operand<T, B>, R: Operand<T, B>>(
+fn binary_reusing<T: Element, B: Backend, L: Operand<T, B>, R: Operand<T, B>>(
     backend: &B,
     function: Function<T, T>,
     mut left: L,

@@ -36,13 +36,7 @@ macro_rules! array_first {
             #[inline]
             #[track_caller]
             fn $method(self, right: R) -> NdArray<T, B> {
-                evaluate::binary_reusing(
-                    &self.backend().clone(),
-                    $function(MapOp::$op),
-                    self,
-                    right,
-                )
-                .or_panic()
+                evaluate::operator(&self.backend().clone(), $function(MapOp::$op), self, right)
             }
         }
     };
@@ -97,7 +91,7 @@ macro_rules! number_first {
             #[inline]
             #[track_caller]
             fn $method(self, right: $array) -> NdArray<$t, B> {
-                evaluate::binary_reusing(&right.backend().clone(), arithmetic(MapOp::$op), self, right).or_panic()
+                evaluate::operator(&right.backend().clone(), arithmetic(MapOp::$op), self, right)
             }
         }
     };
