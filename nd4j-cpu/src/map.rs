@@ -61,7 +61,9 @@ pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, level: VectorLevel) -> 
                     let from = evaluator.run(tile, direct.then_some(to));
                     match route {
                         Route::Stored => store(&Transfer { to, from, height, width }),
-                        Route::Streamed => stream(to, from, height, width, output.size),
+                        Route::Streamed => {
+                            stream(to, from, height, width, output.size, &evaluator.upcoming(tile))
+                        }
                         _ => {}
                     }
                 }

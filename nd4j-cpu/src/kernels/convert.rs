@@ -76,7 +76,7 @@ macro_rules! each {
 
         impl Loop for $name {
             #[inline(always)]
-            unsafe fn run(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
+            unsafe fn run<const AVX2: bool>(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
                 let convert = |$x: $from| $body;
                 for i in 0..len {
                     // SAFETY: both runs have `len` elements of these types.
@@ -111,29 +111,45 @@ struct ThroughOdd<L>(PhantomData<L>);
 
 impl<L: Loop> Loop for ThroughOdd<L> {
     #[inline(always)]
-    unsafe fn run(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
+    unsafe fn run<const AVX2: bool>(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
         const PIECE: usize = 256;
         let mut singles = std::mem::MaybeUninit::<[f32; PIECE]>::uninit();
         for start in (0..len).step_by(PIECE) {
             let (count, singles) = (PIECE.min(len - start), singles.as_mut_ptr().cast());
             // SAFETY: the piece lies within both runs, and fits in `singles`.
             unsafe {
-                ToOdd::run(count, singles, from.add(start * size_of::<f64>()), null());
-                L::run(count, out.add(start * size_of::<f16>()), singles, null());
+                ToOdd::run::<AVX2>(count, singles, from.add(start * size_of::<f64>()), null());
+                L::run::<AVX2>(count, out.add(start * size_of::<f16>()), singles, null());
             }
         }
     }
 }
 
-/// Declares a [`Loop`] that `half` runs with the machine's conversion instructions.
+/// Declares a [`Loop`] that uses F16C, or else leaves the choice of instructions to `half`.
 macro_rules! by_slices {
-    ($name:ident, $from:ty => $to:ty, |$source:ident, $target:ident| $convert:expr) => {
+    ($name:ident, $from:ty => $to:ty, $f16c:ident, |$source:ident, $target:ident| $convert:expr) => {
         struct $name;
 
         impl Loop for $name {
             #[inline(always)]
-            unsafe fn run(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
+            unsafe fn run<const AVX2: bool>(
+                len: usize,
+                out: *mut u8,
+                from: *const u8,
+                _: *const u8,
+            ) {
                 let (from, out) = (from.cast::<$from>(), out.cast::<$to>());
+                #[cfg(target_arch = "x86_64")]
+                if AVX2 && len >= 8 {
+                    // The last group overlaps the one before, so that there is no tail.
+                    // SAFETY: each group is within both runs, which are apart, and there is F16C.
+                    return unsafe {
+                        for group in 0..(len - 1) / 8 {
+                            f16c::$f16c(out.add(8 * group), from.add(8 * group));
+                        }
+                        f16c::$f16c(out.add(len - 8), from.add(len - 8))
+                    };
+                }
                 // SAFETY: both runs have `len` elements, and their sizes differ, so they are apart.
                 // `out` is zeroed before it becomes a slice.
                 let ($source, $target) = unsafe {
@@ -146,5 +162,30 @@ macro_rules! by_slices {
     };
 }
 
-by_slices!(FromHalf, f16 => f32, |halves, singles| halves.convert_to_f32_slice(singles));
-by_slices!(ToHalf, f32 => f16, |singles, halves| halves.convert_from_f32_slice(singles));
+by_slices!(FromHalf, f16 => f32, widen, |halves, singles| halves.convert_to_f32_slice(singles));
+by_slices!(ToHalf, f32 => f16, narrow, |singles, halves| halves.convert_from_f32_slice(singles));
+
+/// Conversions of eight elements, which must be readable and writable.
+#[cfg(target_arch = "x86_64")]
+mod f16c {
+    use std::arch::x86_64::*;
+
+    use half::f16;
+
+    #[inline]
+    #[target_feature(enable = "avx,f16c")]
+    pub(super) unsafe fn widen(out: *mut f32, from: *const f16) {
+        // SAFETY: the caller vouches for the elements.
+        unsafe { _mm256_storeu_ps(out, _mm256_cvtph_ps(_mm_loadu_si128(from.cast()))) }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx,f16c")]
+    pub(super) unsafe fn narrow(out: *mut f16, from: *const f32) {
+        // SAFETY: the caller vouches for the elements.
+        unsafe {
+            let halves = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm256_loadu_ps(from));
+            _mm_storeu_si128(out.cast(), halves);
+        }
+    }
+}

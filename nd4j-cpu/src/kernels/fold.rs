@@ -14,6 +14,9 @@ use super::target::{Loop, Routine};
 pub(super) trait Combine {
     type Value: Element;
 
+    /// Whether the result is one of the values, so that one may be seen twice.
+    const PICKS: bool = false;
+
     fn combine(a: Self::Value, b: Self::Value) -> Self::Value;
 
     /// What combining all of `values` gives, if there is a quicker way to know it.
@@ -36,6 +39,8 @@ macro_rules! combiners {
             }
 
             $(
+                const PICKS: bool = true;
+
                 #[inline(always)]
                 fn shortcut<const N: usize>(values: &[T]) -> Option<T> {
                     // Plain comparisons do not tell the two zeros apart.
@@ -63,7 +68,7 @@ const CHAIN: usize = 16;
 
 impl<C: Combine, const N: usize> Loop for Along<C, N> {
     #[inline(always)]
-    unsafe fn run(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
+    unsafe fn run<const AVX2: bool>(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
         // SAFETY: the run has `len` values, and `out` has room for one.
         unsafe { out.cast::<C::Value>().write(Self::fold(slice::from_raw_parts(from.cast(), len))) }
     }
@@ -107,7 +112,7 @@ impl<C: Combine, const N: usize> Along<C, N> {
         let (vectors, tail) = values.as_chunks::<N>();
         if const { is_exact::<C::Value>() } || vectors.is_empty() {
             // The compiler may reorder exact arithmetic, and vectorises this by itself.
-            return in_turn(values[0], &values[1..]);
+            return in_turn(values[0], if C::PICKS { values } else { &values[1..] });
         }
         let (mut lanes, rest) = match vectors.as_chunks::<GROUPS>() {
             ([first, rounds @ ..], rest) => {
@@ -128,16 +133,10 @@ impl<C: Combine, const N: usize> Along<C, N> {
         }
         // Seeing the tree below, the compiler would narrow the loops above to suit it.
         std::hint::black_box(&mut lanes);
-        let mut width = N;
-        while width > 1 {
-            width /= 2;
-            for lane in 0..width {
-                lanes[lane] = C::combine(lanes[lane], lanes[lane + width]);
-            }
-        }
+        let total = across(lanes, C::combine);
         match tail {
-            [] => lanes[0],
-            [first, rest @ ..] => C::combine(lanes[0], in_turn(*first, rest)),
+            [] => total,
+            [first, rest @ ..] => C::combine(total, in_turn(*first, rest)),
         }
     }
 
@@ -148,6 +147,19 @@ impl<C: Combine, const N: usize> Along<C, N> {
         }
         a
     }
+}
+
+/// Combines the lanes of one vector in a tree.
+#[inline(always)]
+pub(super) fn across<T: Copy, const N: usize>(mut lanes: [T; N], combine: impl Fn(T, T) -> T) -> T {
+    let mut width = N;
+    while width > 1 {
+        width /= 2;
+        for lane in 0..width {
+            lanes[lane] = combine(lanes[lane], lanes[lane + width]);
+        }
+    }
+    lanes[0]
 }
 
 const fn is_exact<T: Element>() -> bool {

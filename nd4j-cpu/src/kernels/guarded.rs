@@ -27,7 +27,7 @@ const GROUP: usize = 16;
 
 impl<G: Guarded> Loop for Each<G> {
     #[inline(always)]
-    unsafe fn run(len: usize, out: *mut u8, a: *const u8, b: *const u8) {
+    unsafe fn run<const AVX2: bool>(len: usize, out: *mut u8, a: *const u8, b: *const u8) {
         let (out, a, b) = (out.cast::<G::Out>(), a.cast::<G::A>(), b.cast::<G::B>());
         // SAFETY: each run has `len` elements, and reading `()` touches no memory. A group is read
         // whole before it is written, so `out` may be an operand. `quick` follows its check.

@@ -7,7 +7,7 @@ use std::{array, slice};
 
 use nd4j_api::{Element, Number, RealNumber};
 
-use super::fold::{Along, Combine, Max, Min};
+use super::fold::{Along, Combine, Max, Min, across};
 use super::reducer::{Columns, Merge, Partial};
 use super::target::{Loop, Routine, end_group};
 
@@ -86,13 +86,9 @@ pub(super) fn plain_extreme<E: Extreme, const N: usize>(values: &[E::Value]) -> 
         join::<E, N>(&mut lanes, [next; 2]);
     }
     // Seeing the folds below, the compiler would narrow the loops above to suit them.
-    let [mut extremes, sums] = *std::hint::black_box(&lanes);
-    for halvings in 1..=N.ilog2() {
-        for lane in 0..N >> halvings {
-            extremes[lane] = E::further(extremes[lane], extremes[lane + (N >> halvings)]);
-        }
-    }
-    sums.iter().fold(true, |clear, &sum| clear & !is_nan(sum)).then_some(extremes[0])
+    let [extremes, sums] = *std::hint::black_box(&lanes);
+    let is_clear = sums.iter().fold(true, |clear, &sum| clear & !is_nan(sum));
+    is_clear.then_some(across(extremes, E::further))
 }
 
 /// Writes the position of a run's extreme as an `i64`. `N` values fill 32 bytes.
@@ -105,7 +101,7 @@ const WINDOW: usize = 16;
 
 impl<E: Extreme, const N: usize> Loop for Find<E, N> {
     #[inline(always)]
-    unsafe fn run(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
+    unsafe fn run<const AVX2: bool>(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
         // SAFETY: the run has `len` values, and `out` has room for a position.
         unsafe {
             out.cast::<i64>().write(Self::find(slice::from_raw_parts(from.cast(), len)) as i64)
@@ -144,8 +140,10 @@ impl<E: Extreme, const N: usize> Find<E, N> {
             let window = &values[start..start + WINDOW];
             if window.iter().fold(false, |any, &value| any | (value == best)) {
                 end_group();
-                let place = |(at, &value): (u8, _)| if value == best { at } else { u8::MAX };
-                return start + usize::from((0..).zip(window).map(place).fold(u8::MAX, u8::min));
+                // Passing through memory keeps these comparisons in vectors too.
+                let hits: [u8; WINDOW] = array::from_fn(|k| u8::from(window[k] == best));
+                let hits = u128::from_le_bytes(*std::hint::black_box(&hits));
+                return start + hits.trailing_zeros() as usize / 8;
             }
             start += WINDOW;
         }

@@ -4,23 +4,34 @@ use super::Plane;
 
 /// Copies `height` dense rows of `width` elements of `size` bytes.
 ///
+/// Loads are otherwise idle meanwhile, so for each line of a single run it asks the cache for one
+/// from each address in `ahead`. Those need not be valid.
+///
 /// # Safety
 /// `from` is readable, and `to` writable and apart from it. Nothing uses `to` again until this
 /// thread has called [`end_streaming`].
 #[inline]
-pub(crate) unsafe fn stream(to: Plane, from: Plane, height: usize, width: usize, size: usize) {
+pub(crate) unsafe fn stream(
+    to: Plane,
+    from: Plane,
+    height: usize,
+    width: usize,
+    size: usize,
+    ahead: &[*const u8],
+) {
     let joined = [to, from].iter().all(|plane| plane.row_stride == width as isize);
     let (height, width) = if joined { (1, height * width) } else { (height, width) };
+    let ahead = if height == 1 { ahead } else { &[] };
     for row in 0..height {
         // SAFETY: the caller vouches for each row.
-        unsafe { stream_bytes(to.row(row, size), from.row(row, size), width * size) };
+        unsafe { stream_bytes(to.row(row, size), from.row(row, size), width * size, ahead) };
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 #[inline]
-unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize) {
-    use std::arch::x86_64::{_mm_loadu_si128, _mm_stream_si128};
+unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize, ahead: &[*const u8]) {
+    use std::arch::x86_64::{_MM_HINT_T1, _mm_loadu_si128, _mm_prefetch, _mm_stream_si128};
     const LINE: usize = 64;
     let head = len.min(to.addr().wrapping_neg() % LINE);
     let tail = head + (len - head) / LINE * LINE;
@@ -32,6 +43,9 @@ unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize) {
             }
         }
         for line in (head..tail).step_by(LINE) {
+            for next in ahead {
+                _mm_prefetch::<_MM_HINT_T1>(next.wrapping_add(line).cast());
+            }
             for at in [line, line + 16, line + 32, line + 48] {
                 _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));
             }
@@ -42,7 +56,7 @@ unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize) {
 /// Other processors notice by themselves when whole lines are written in order.
 #[cfg(not(target_arch = "x86_64"))]
 #[inline]
-unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize) {
+unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize, _: &[*const u8]) {
     // SAFETY: the caller vouches for both.
     unsafe { to.copy_from_nonoverlapping(from, len) }
 }

@@ -11,8 +11,9 @@ pub(super) trait Loop {
     /// Implementations are `#[inline(always)]`, and so take on their caller's instructions.
     ///
     /// # Safety
-    /// Each operand in use holds `len` elements, and `out` has room for the results.
-    unsafe fn run(len: usize, out: *mut u8, a: *const u8, b: *const u8);
+    /// Each operand in use holds `len` elements, and `out` has room for the results. If `AVX2`,
+    /// the machine has it, and F16C.
+    unsafe fn run<const AVX2: bool>(len: usize, out: *mut u8, a: *const u8, b: *const u8);
 }
 
 /// A loop whose arguments are gathered in one value.
@@ -39,7 +40,7 @@ macro_rules! versions {
             _: *const u8,
         ) {
             // SAFETY: a kernel's caller promises what the loop needs.
-            unsafe { L::run(len, out, a, b) }
+            unsafe { L::run::<$avx2>(len, out, a, b) }
         }
 
         $(#[$features])*

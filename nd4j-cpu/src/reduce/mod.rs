@@ -26,6 +26,9 @@ pub(crate) const LONG_TILE: usize = 8192;
 /// Rows shorter than this are slower to reduce than to transpose.
 const SHORT_ROW: usize = 12;
 
+/// The same, for a search for positions.
+const SHORT_SEARCH: usize = 48;
+
 /// The most rows that are added down a tile's columns, four at a time, before the tree takes over.
 const MOST_ROWS: usize = 61;
 
@@ -89,6 +92,7 @@ fn orient<'a>(shape: &'a [usize], kept: usize, tape: &Tape<'_>, finds: bool) -> 
         // The first of equal values must come first in the tile.
         (true, true) => finds && row > col,
         (false, false) => false,
+        (false, true) if finds => grid.len(col) < SHORT_SEARCH && grid.len(row) >= SHORT_SEARCH,
         _ => grid.len(col) < SHORT_ROW && grid.len(row) >= 2 * SHORT_ROW,
     };
     if turn {

@@ -91,6 +91,21 @@ impl<'a> Evaluator<'a> {
         });
     }
 
+    /// What follows `tile`, just run, in the first few inputs that are read in order where they lie.
+    #[inline]
+    pub(crate) fn upcoming(&self, tile: Tile<'_>) -> SmallVec<[*const u8; 4]> {
+        let mut starts = SmallVec::new();
+        for feed in
+            self.feeds.iter().filter(|feed| feed.copier.is_none()).take(starts.inline_size())
+        {
+            let Slot { ptr, size, row_stride } = self.slots[feed.step];
+            if row_stride.is_none() {
+                starts.push(ptr.wrapping_add(tile.height * tile.width * size).cast_const());
+            }
+        }
+        starts
+    }
+
     /// Computes a tile, and says where its dense rows are: at `target`, if one is given.
     ///
     /// # Safety

@@ -227,3 +227,13 @@ fn squares_and_roots_as_powers_do_not_depend_on_their_neighbours() {
         assert_eq!(bits(&alone.slice(s![..6]).unwrap()), bits(&expected));
     }
 }
+
+#[test]
+fn tiny_operators_agree_with_the_reference() {
+    for seed in 0..300 {
+        let rng = &mut Rng::with_seed(seed);
+        let shape = shape(rng, 24);
+        let [a, b] = [(); 2].map(|()| Sample::new(rng, &shape, small::<f32>));
+        assert_agrees!(seed, |a, b| &(7.0 - &(&a / &b)) * 0.3);
+    }
+}
