@@ -56,6 +56,6 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         command.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", runner);
         command
     };
-    cross("clippy").args(["--all-targets", "--", "-Dwarnings"]).run()?;
+    cross("clippy").args(["--no-deps", "--all-targets", "--", "-Dwarnings"]).run()?;
     cross("test").args(["--tests", "--no-fail-fast", "--", "--quiet"]).args(&options.filter).run()
 }
