@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use caffe_blob::{BlobProto, FloatBlob};
-use nd4j_blas::prelude::*;
+use keanu_tensor::prelude::*;
 
 use crate::inputs::{
     BLOB_LEN, MILLION, positive_definite, side_of, uniform, uniform_as, uniform_f32,
@@ -60,6 +60,10 @@ pub(super) fn row(name: &str) -> Result<()> {
             let a = Array::from_slice([1024, 1024], &positive_definite(1024))?;
             time(|| a.inv())
         }
+        "tensor_logpdf_1" => {
+            eager_logpdf([0, 1, 2].map(|seed| DoubleTensor::scalar(uniform(seed, 1)[0])))
+        }
+        "tensor_logpdf_100" => eager_logpdf(arrays(&[100]).map(DoubleTensor::from)),
         "blob_update" => {
             let mut blob = blob()?;
             blob.mutable_cpu_diff()?.copy_from_slice(&uniform_f32(1, BLOB_LEN));
@@ -92,6 +96,10 @@ fn map(function: impl Fn(&Array<f64>) -> Array<f64>) -> Result<()> {
 fn product<T: Float>(shape: &[usize]) -> Result<()> {
     let [a, b] = arrays::<T, _>(shape);
     time(|| a.matmul(&b))
+}
+
+fn eager_logpdf([a, b, c]: [DoubleTensor; 3]) -> Result<()> {
+    time(|| ((&a - &b) / &c).pow(2.0).map(|squares| (squares * -0.5 - c.log()).sum()))
 }
 
 fn blob() -> Result<FloatBlob> {
