@@ -24,7 +24,8 @@
 //!
 //! - Vector instructions are chosen at run time, so no compiler flag is needed.
 //! - No result depends on the number of threads, and no elementwise result on the layout.
-//! - Working memory is kept between operations, and does not grow with the arrays.
+//! - Working memory is kept between operations, and does not grow with the arrays. A sort also
+//!   borrows room for the keys of one lane on each thread.
 
 mod aliases;
 mod cpu;

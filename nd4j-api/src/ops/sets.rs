@@ -14,6 +14,9 @@ use crate::error::ResultExt;
 use crate::expr::{Graph, Term};
 use crate::{Backend, INDArray, NdArray, Operand, Result};
 
+/// The largest set for which comparing with every member is quicker than a search.
+const SMALL_SET: usize = 12;
+
 /// What [`unique_all`](Sets::unique_all) finds.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -178,8 +181,14 @@ fn unique_all(engine: &dyn Engine, array: &Input<'_>) -> Result<[Owned; 4]> {
 
 fn isin(engine: &dyn Engine, values: &Input<'_>, set: &Input<'_>) -> Result<Owned> {
     let (set, len) = (flat(engine, set)?, set.layout().len());
-    if len == 0 {
-        return zeros(engine, DataType::Bool, values.shape());
+    if len <= SMALL_SET {
+        let member =
+            |i| set.input().with_layout(set.input().layout().narrowed(0, i, 1).select_axes([]));
+        let matches = (0..len).map(|i| Graph::from(values).binary(MapOp::Equal, &member(i)));
+        return match matches.reduce(|any, next| any.binary(MapOp::BitOr, next)) {
+            Some(any) => any.eval(engine),
+            None => zeros(engine, DataType::Bool, values.shape()),
+        };
     }
     if values.dtype().is_complex() {
         // Numbering the distinct values of both gives something that can be searched.

@@ -15,6 +15,9 @@ const PICOSECONDS_PER_KEY: usize = 400;
 /// How many elements are compared with the worst one kept, before any is looked at alone.
 const SIEVE: usize = 16;
 
+/// The longest lane for which comparing every pair is quicker than a sort.
+const TINY: usize = 8;
+
 /// A key and its position.
 type Candidate = (i64, usize);
 
@@ -59,6 +62,10 @@ impl Sort {
         to: Lane<T>,
         scratch: *mut T::Key,
     ) {
+        if self.len <= TINY {
+            // SAFETY: these are the caller's promises, and a place is below `keep`.
+            return unsafe { self.rank(from, |place, _, value| to.at(place).write(value)) };
+        }
         let (flip, keys, any_lossy) =
             (self.flip::<T>(), Lane::from(scratch), AtomicBool::new(false));
         shared(self.len, |range| {
@@ -110,6 +117,10 @@ impl Sort {
         scratch: *mut i64,
     ) {
         let (flip, keys) = (self.flip::<T>(), Lane::from(scratch));
+        if self.len <= TINY {
+            // SAFETY: these are the caller's promises, and a place is below `keep`.
+            return unsafe { self.rank(from, |place, i, _| to.at(place).write(i as i64)) };
+        }
         if self.keeps_few() {
             // SAFETY: these are the caller's promises.
             return unsafe { self.sieve(from, to, scratch.cast()) };
@@ -128,6 +139,27 @@ impl Sort {
         unsafe {
             let keys = std::slice::from_raw_parts_mut(scratch, self.len);
             self.order(keys, &|i| (*from.at(i)).key(flip).into(), to);
+        }
+    }
+
+    /// Reads a tiny lane, then gives `put` each place below `keep` with its position and value.
+    ///
+    /// # Safety
+    /// `from` has `len` elements.
+    #[inline(always)]
+    unsafe fn rank<T: Sortable>(&self, from: Lane<T>, put: impl Fn(usize, usize, T)) {
+        // SAFETY: the positions are below `len`.
+        let values: [T; TINY] = std::array::from_fn(|i| unsafe { *from.at(i.min(self.len - 1)) });
+        let (keys, mut places) = (values.map(|value| value.key(self.flip::<T>())), [0; TINY]);
+        for i in 1..self.len.min(TINY) {
+            for j in 0..i {
+                let overtakes = usize::from(keys[i] < keys[j]);
+                places[j] += overtakes;
+                places[i] += 1 - overtakes;
+            }
+        }
+        for i in (0..self.len).filter(|&i| places[i] < self.keep) {
+            put(places[i], i, values[i]);
         }
     }
 

@@ -102,7 +102,10 @@ fn distinct<T: Element, B: Backend>(backend: &B, rng: &mut Rng, most: usize) -> 
     Model { shape: own, elements: elements.iter().map(|&value| find(&values, value)).collect() }
         .assert_is(&all.inverse, &case);
     assert_eq!(array.unique(), all.values);
-    assert_eq!(array.isin(all.values.slice(s![..1])?)?, all.inverse.equal(0)?);
+    for count in [1, 15] {
+        let least = all.values.slice(s![..count])?;
+        assert_eq!(array.isin(least)?, all.inverse.less(count)?);
+    }
     assert_eq!(array.unique_counts(), (all.values, all.counts));
     Ok(())
 }
