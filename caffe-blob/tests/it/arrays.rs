@@ -83,7 +83,7 @@ fn a_mapped_file_receives_every_write() -> Result<()> {
 fn read_only_memory_is_copied_by_the_first_write() -> Result<()> {
     static WEIGHTS: [f32; 2] = [1.0, 2.0];
     let mut blob = FloatBlob::new([2])?;
-    blob.set_cpu_data(Buffer::from_owner(&WEIGHTS))?;
+    blob.set_cpu_data(Buffer::from_owner(WEIGHTS.as_slice()))?;
     assert_eq!(blob.cpu_data()?.as_ptr(), WEIGHTS.as_ptr());
     blob.scale_data(2.0)?;
     assert_eq!((&*blob.cpu_data()?, WEIGHTS), (&[2.0, 4.0][..], [1.0, 2.0]));

@@ -113,7 +113,8 @@ fn mutated_files_give_an_error_or_a_whole_blob() -> Result<()> {
 #[test]
 fn a_model_finds_blobs_and_names_a_bad_one() -> Result<()> {
     let [one, two] = [1, 2].map(|len| counting(&[len]).to_proto().unwrap());
-    let mut bytes = [layer("a", &[one.clone()]), layer("b", &[]), layer("a", &[two])].concat();
+    let mut bytes =
+        [layer("a", std::slice::from_ref(&one)), layer("b", &[]), layer("a", &[two])].concat();
     let model = CaffeModel::from_bytes(&bytes)?;
     assert_eq!((model.layers.len(), model.blobs().count()), (3, 2));
     assert_eq!(model.blob::<f64>("a", 0)?.data()?, array![1.0, 2.0]);
