@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release --example classify -- [TABLE] [--out DIR]`
 //!
-//! The bundled digits are by E. Alpaydin and C. Kaynak (UCI Machine Learning Repository, CC BY 4.0).
+//! The digits are by E. Alpaydin and C. Kaynak (UCI Machine Learning Repository, CC BY 4.0).
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -93,9 +93,8 @@ fn load(path: Option<PathBuf>) -> Result<Array<f64>> {
     for (row, line) in lines.iter().enumerate() {
         let label = array.get((row, -1))?;
         if label.fract() != 0.0 || !(0.0..MAX_CLASSES).contains(&label) {
-            return refuse(format!(
-                "line {line}: the label {label:?} is not a class: a whole number from 0 to below {MAX_CLASSES}"
-            ));
+            let class = format!("a whole number from 0 to {}", MAX_CLASSES - 1.0);
+            return refuse(format!("line {line}: the label {label:?} is not a class ({class})"));
         }
         if !array.row(row)?.is_finite().all() {
             return refuse(format!("line {line}: a feature is NaN or infinite"));

@@ -7,7 +7,7 @@ use nd4j_cpu::Result;
 use nd4j_cpu::prelude::*;
 
 use crate::Tensor;
-use crate::store::{Side, Store, named};
+use crate::store::Store;
 
 /// Keeps the arrays' code out of the caller, whose path for scalars is then a few instructions.
 #[inline(never)]
@@ -15,21 +15,32 @@ pub(crate) fn outlined<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// An operation on two operands.
-#[inline(always)]
-pub(crate) fn zip<E: Element, U: Tensor>(
+/// The tensor of `work`'s array, whose rank is not 0, as the result of `op`.
+#[inline(never)]
+pub(crate) fn from_arrays<T: Tensor>(
     op: &'static str,
-    (left, right): (Side<'_, E>, Side<'_, E>),
-    scalars: impl FnOnce(E, E) -> Result<U::Elem>,
-    arrays: impl FnOnce(&ArrayView<'_, E>, &ArrayView<'_, E>) -> Result<Array<U::Elem>>,
-) -> Result<U> {
-    match (left, right) {
-        (Side::Scalar(&a), Side::Scalar(&b)) => Ok(U::wrap(Store::Scalar(scalars(a, b)?))),
-        _ => {
-            let array = outlined(|| named(op, arrays(&left.view(), &right.view())))?;
-            Ok(U::wrap(Store::Array(array)))
-        }
+    work: impl FnOnce() -> Result<Array<T::Elem>>,
+) -> Result<T> {
+    match work() {
+        Ok(array) => Ok(T::wrap(Store::Array(array))),
+        Err(error) => Err(error.within(op)),
     }
+}
+
+/// The operation `$op` on two operands: `$scalars` on two elements, and otherwise `$arrays`.
+macro_rules! zip {
+    ($op:ident, $left:expr, $right:expr, $scalars:expr, $arrays:path) => {{
+        use $crate::{elementwise::from_arrays, store::Side};
+        let op = stringify!($op);
+        match ($left.store().side(), $right.side()) {
+            (Side::Scalar(&a), Side::Scalar(&b)) => Ok($scalars(a, b)?.into()),
+            (Side::Array(a), Side::Scalar(&b)) => from_arrays(op, move || $arrays(a, b)),
+            (Side::Array(a), Side::Array(b)) => from_arrays(op, move || $arrays(a, b)),
+            (Side::Scalar(&a), Side::Array(b)) => {
+                from_arrays(op, move || $arrays(&ArrayView::from_ref(&a), b))
+            }
+        }
+    }};
 }
 
 /// Gives `target` the value of `result`, in its own memory if the shape allows.
@@ -49,16 +60,17 @@ macro_rules! unary {
     )*) => {$(
         $(#[$doc])*
         $(#[doc(alias = $java)])?
-        #[inline]
+        #[inline(always)]
         #[must_use = "this returns a new tensor"]
         $vis fn $name(&self) -> Self {
-            Self::wrap(match self.store() {
-                &Store::Scalar(mut value) => {
+            use $crate::elementwise::outlined;
+            match self.store() {
+                &Store::Scalar(mut value) => Self::from(outlined(move || {
                     ArrayViewMut::from_mut(&mut value).$array_in_place();
-                    Store::Scalar(value)
-                }
-                Store::Array(array) => Store::Array($crate::elementwise::outlined(|| array.$array())),
-            })
+                    value
+                })),
+                Store::Array(array) => outlined(|| Self::wrap(Store::Array(array.$array()))),
+            }
         }
 
         #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), "), in place.")]
@@ -74,15 +86,13 @@ macro_rules! unary {
     )*};
 }
 
-/// A row may end with the arrays' own function for two elements, which scalars then call directly.
+/// A row may end with a function of two elements that gives the same bits, for scalars to call.
 macro_rules! binary {
     (@scalars $array_in_place:path, $exact:path) => {
         |a, b| -> Result<_> { Ok($exact(a, b)) }
     };
     (@scalars $array_in_place:path) => {
-        |mut a, b| {
-            $array_in_place(&mut ArrayViewMut::from_mut(&mut a), &ArrayView::from_ref(&b)).map(|()| a)
-        }
+        |mut a, b| $array_in_place(&mut ArrayViewMut::from_mut(&mut a), b).map(|()| a)
     };
     ($(
         $(#[$doc:meta])*
@@ -96,12 +106,8 @@ macro_rules! binary {
         $(#[doc(alias = $java)])?
         #[inline(always)]
         $vis fn $name(&self, other: impl TensorOperand<Self>) -> Result<Self> {
-            $crate::elementwise::zip(
-                stringify!($name),
-                (self.store().side(), other.side()),
-                binary!(@scalars $array_in_place $(, $exact)?),
-                |left, right| $array(left, right),
-            )
+            let scalars = binary!(@scalars $array_in_place $(, $exact)?);
+            $crate::elementwise::zip!($name, self, other, scalars, $array)
         }
 
         #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), "), in place.")]
@@ -112,17 +118,18 @@ macro_rules! binary {
         #[doc(alias = $java_in_place)]
         #[inline]
         $vis fn $in_place(&mut self, other: impl TensorOperand<Self>) -> Result<&mut Self> {
-            use $crate::store::{Side, named};
-            let op = stringify!($in_place);
-            match (self.store_mut(), other.side()) {
+            use $crate::{elementwise::outlined, store::Side};
+            let done = match (self.store_mut(), other.side()) {
                 (Store::Scalar(a), Side::Scalar(&b)) => {
-                    *a = binary!(@scalars $array_in_place $(, $exact)?)(*a, b)?;
+                    binary!(@scalars $array_in_place $(, $exact)?)(*a, b).map(|value| *a = value)
                 }
-                (Store::Array(array), right) if right.fits(array.shape()) => {
-                    $crate::elementwise::outlined(|| named::<(), ()>(op, $array_in_place(array, &right.view())))?;
+                (Store::Array(a), Side::Scalar(&b)) => outlined(move || $array_in_place(a, b)),
+                (Store::Array(a), right @ Side::Array(b)) if right.fits(a.shape()) => {
+                    outlined(move || $array_in_place(a, b))
                 }
-                _ => *self = $crate::elementwise::outlined(|| named(op, Self::$name(self, other)))?,
-            }
+                _ => outlined(|| Self::$name(self, other).map(|grown| *self = grown)),
+            };
+            done.map_err(|error| error.within(stringify!($in_place)))?;
             Ok(self)
         }
     )*};
@@ -167,12 +174,8 @@ macro_rules! comparisons {
         #[doc(alias = $java)]
         #[inline]
         fn $name(&self, other: impl TensorOperand<Self>) -> Result<BooleanTensor> {
-            $crate::elementwise::zip(
-                stringify!($name),
-                (self.store().side(), other.side()),
-                |a, b| Ok(a $symbol b),
-                |left, right| left.$array(right),
-            )
+            let scalars = |a, b| -> Result<bool> { Ok(a $symbol b) };
+            $crate::elementwise::zip!($name, self, other, scalars, Elementwise::$array)
         }
 
         $(
@@ -202,4 +205,4 @@ pub(crate) fn convert<T: Tensor, U: Tensor>(tensor: &T) -> U {
     })
 }
 
-pub(crate) use {binary, comparisons, composed, unary};
+pub(crate) use {binary, comparisons, composed, unary, zip};

@@ -1,9 +1,9 @@
 //! What doubles and integers have in common.
 
 use nd4j_cpu::prelude::*;
-use nd4j_cpu::{Axes, Error, Indices, Ordered, RealNumber, Result, Shape, SignedIndex};
+use nd4j_cpu::{Axes, Error, Indices, Operand, Ordered, RealNumber, Result, Shape, SignedIndex};
 
-use crate::elementwise::{binary, comparisons, composed, convert, unary};
+use crate::elementwise::{binary, comparisons, composed, convert, outlined, unary};
 use crate::store::{Store, named};
 use crate::{BooleanTensor, DoubleTensor, IntegerTensor, Tensor, TensorOperand};
 
@@ -84,7 +84,7 @@ pub trait NumberTensor: Tensor<Elem: RealNumber> {
         fn modulo "mod", fn modulo_in_place "modInPlace"
             = Elementwise::try_rem, ElementwiseMut::rem_in_place;
         /// This tensor to the power `other`. As in IEEE 754, 1 to any power is 1.
-        fn pow, fn pow_in_place "powInPlace" = power, power_in_place;
+        fn pow, fn pow_in_place "powInPlace" = power, power_in_place, scalar_power;
         /// The larger of each pair. NaN wins, and 0.0 is above -0.0.
         fn maximum "max", fn max_in_place "maxInPlace"
             = Elementwise::maximum, ElementwiseMut::maximum_in_place, Ordered::larger;
@@ -319,26 +319,47 @@ impl NumberTensor for IntegerTensor {
 }
 
 /// Keanu has no `square`, so models write `pow(2)`, for which one product is exact and far quicker.
-#[inline(always)]
-fn is_two<E: Number>(exponent: &ArrayView<'_, E>) -> bool {
-    exponent.rank() == 0 && exponent.as_slice() == Some(&[E::ONE + E::ONE])
+trait Exponent<E>: Operand<E, Cpu> {
+    fn is_two(&self) -> bool {
+        false
+    }
+}
+
+impl<E: Number> Exponent<E> for &Array<E> {}
+
+impl<E: Number> Exponent<E> for E {
+    #[inline(always)]
+    fn is_two(&self) -> bool {
+        *self == E::ONE + E::ONE
+    }
 }
 
 #[inline(always)]
-fn power<E: Number>(base: &ArrayView<'_, E>, exponent: &ArrayView<'_, E>) -> Result<Array<E>> {
-    if is_two(exponent) { base.try_mul(base) } else { base.pow(exponent) }
+fn power<E: Number>(base: &impl CpuArray<E>, exponent: impl Exponent<E>) -> Result<Array<E>> {
+    if exponent.is_two() { Ok(base.square()) } else { base.pow(exponent) }
 }
 
 #[inline(always)]
 fn power_in_place<E: Number>(
     base: &mut impl CpuArrayMut<E>,
-    exponent: &ArrayView<'_, E>,
+    exponent: impl Exponent<E>,
 ) -> Result<()> {
-    if !is_two(exponent) {
+    if !exponent.is_two() {
         return base.pow_in_place(exponent);
     }
     base.square_in_place();
     Ok(())
+}
+
+#[inline(always)]
+fn scalar_power<E: Number>(mut base: E, exponent: E) -> E {
+    if exponent.is_two() {
+        return base.times(base);
+    }
+    outlined(move || {
+        let done = ArrayViewMut::from_mut(&mut base).pow_in_place(exponent);
+        done.map(|()| base).expect("a number broadcasts to any shape")
+    })
 }
 
 /// Positions along an axis, as Keanu's 32-bit integers.

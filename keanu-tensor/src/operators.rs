@@ -5,7 +5,6 @@ use std::ops;
 use nd4j_cpu::Result;
 use nd4j_cpu::prelude::*;
 
-use crate::elementwise::outlined;
 use crate::operand::AsSide;
 use crate::store::{Side, Store, Stored};
 use crate::{BooleanTensor, DoubleTensor, IntegerTensor, NumberTensor, TensorOperand};
@@ -21,12 +20,12 @@ fn or_panic<T>(result: Result<T>) -> T {
 
 /// Returns `$result` from the caller, if `$donor` was given away and is an array that can hold it.
 macro_rules! try_donating {
-    ($tensor:ident, $donor:ident, $other:ident, |$array:ident, $view:ident| $result:expr) => {
-        let $view = AsSide::<$tensor>::side(&$other);
+    ($tensor:ident, $donor:ident, $other:ident, |$array:ident, $side:ident| $result:expr) => {
+        let $side = AsSide::<$tensor>::side(&$other);
         let $donor = match AsSide::<$tensor>::side(&$donor) {
-            Side::Array(array) if $view.fits(array.shape()) => {
+            Side::Array(array) if $side.fits(array.shape()) => {
                 match AsSide::<$tensor>::into_donor($donor) {
-                    Ok($array) => return $tensor::wrap(Store::Array(outlined(|| $result))),
+                    Ok($array) => return $tensor::wrap(Store::Array($result)),
                     Err(kept) => kept,
                 }
             }
@@ -44,11 +43,21 @@ macro_rules! tensor_first {
             #[inline(always)]
             #[track_caller]
             fn $method(self, right: R) -> $tensor {
-                let left = self;
-                try_donating!($tensor, left, right, |array, other| array $symbol other.view());
-                try_donating!($tensor, right, left, |array, other| other.view() $symbol array);
-                let left: &$tensor = &left;
-                or_panic($named(left, right))
+                #[inline(never)]
+                #[track_caller]
+                fn on_arrays(left: $left, right: impl TensorOperand<$tensor>) -> $tensor {
+                    try_donating!($tensor, left, right, |array, other| match other {
+                        Side::Scalar(&number) => array $symbol number,
+                        Side::Array(other) => array $symbol other,
+                    });
+                    try_donating!($tensor, right, left, |array, other| other.view() $symbol array);
+                    let left: &$tensor = &left;
+                    or_panic($named(left, right))
+                }
+                let (&Store::Scalar(a), Side::Scalar(&b)) = (self.store(), right.side()) else {
+                    return on_arrays(self, right);
+                };
+                or_panic($named(&$tensor::scalar(a), b))
             }
         }
     };

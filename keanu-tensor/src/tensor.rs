@@ -336,28 +336,34 @@ pub trait Tensor:
             this.clone().into_array().into_permuted(axes)
         }
         /// Two axes exchanged.
-        fn swap_axis "swapAxis" (this, a: impl SignedIndex, b: impl SignedIndex) "An axis does not exist." {
+        fn swap_axis "swapAxis" (this, a: impl SignedIndex, b: impl SignedIndex)
+        "An axis does not exist." {
             this.clone().into_array().into_swapped_axes(a, b)
         }
         /// One axis moved, the others keeping their order.
-        fn move_axis "moveAxis" (this, from: impl SignedIndex, to: impl SignedIndex) "An axis does not exist." {
+        fn move_axis "moveAxis" (this, from: impl SignedIndex, to: impl SignedIndex)
+        "An axis does not exist." {
             this.clone().into_array().into_moved_axis(from, to)
         }
         /// A new axis of length 1, which is `axis` of the result.
-        fn expand_dims "expandDims" (this, axis: impl SignedIndex) "The result would have no such axis, or too many." {
+        fn expand_dims "expandDims" (this, axis: impl SignedIndex)
+        "The result would have no such axis, or too many." {
             this.clone().into_array().into_expanded_dims(axis)
         }
         /// The elements repeated to fill `shape`.
-        fn broadcast(this, shape: impl Shape) "The tensor does not broadcast to the shape, or that is too large." {
+        fn broadcast(this, shape: impl Shape)
+        "The tensor does not broadcast to the shape, or that is too large." {
             Expr::from(this.view().broadcast_to(shape)?).eval()
         }
 
         /// The elements that an [`s!`](nd4j_cpu::s) picks.
-        fn slice(this, items: impl AsRef<[SliceItem]>) "An index is out of range, a step is 0, or there are too many items." {
+        fn slice(this, items: impl AsRef<[SliceItem]>)
+        "An index is out of range, a step is 0, or there are too many items." {
             Ok(this.view().slice(items)?.dup())
         }
         /// One index of one axis, which goes.
-        fn slice_at(this, axis: impl SignedIndex, index: impl SignedIndex) "The axis or the index is out of range." {
+        fn slice_at(this, axis: impl SignedIndex, index: impl SignedIndex)
+        "The axis or the index is out of range." {
             Ok(this.view().index_axis(axis, index)?.dup())
         }
         /// `target`, with this tensor in place of its [`slice`](Self::slice) by `items`.
@@ -370,12 +376,14 @@ pub trait Tensor:
         /// A vector of the elements where `mask` holds, in row-major order.
         fn get(this, mask: &BooleanTensor) "The mask has another shape." {
             if !this.has_same_shape_as(mask) {
-                return Err(Error::mismatch("get", this.shape(), mask.shape(), "the mask must have the tensor's shape"));
+                let rule = "the mask must have the tensor's shape";
+                return Err(Error::mismatch("get", this.shape(), mask.shape(), rule));
             }
             this.view().masked_select(mask.view())
         }
         /// This tensor's elements where `mask` holds, and `other` elsewhere.
-        fn keep_where "where" (this, mask: &BooleanTensor, other: impl TensorOperand<Self>) "The shapes do not broadcast." {
+        fn keep_where "where" (this, mask: &BooleanTensor, other: impl TensorOperand<Self>)
+        "The shapes do not broadcast." {
             mask.view().select(this.view(), other.side().view())
         }
 
@@ -401,7 +409,8 @@ pub trait Tensor:
             this.view().tril(k.saturating_neg())
         }
         /// One triangle of each square matrix as a vector: the upper by rows, the lower by columns.
-        fn triangle_part "trianglePart" (this, triangle: Triangle) "The last two axes are not a square matrix." {
+        fn triangle_part "trianglePart" (this, triangle: Triangle)
+        "The last two axes are not a square matrix." {
             matrices::pack(this.view(), triangle)
         }
         /// The reverse of [`triangle_part`](Self::triangle_part), with zeros outside `triangles`.
@@ -416,7 +425,8 @@ pub trait Tensor:
         /// assert_eq!(symmetric.triangle_part(Triangle::Lower)?, packed);
         /// # Ok::<(), keanu_tensor::Error>(())
         /// ```
-        fn fill_triangular "fillTriangular" (this, triangles: &[Triangle]) "No triangle has as many elements as the last axis." {
+        fn fill_triangular "fillTriangular" (this, triangles: &[Triangle])
+        "No triangle has as many elements as the last axis." {
             matrices::unpack(this.view(), triangles)
         }
     }
