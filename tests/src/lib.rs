@@ -14,3 +14,12 @@ pub fn golden(file: &str) -> PathBuf {
     let folder = std::env::var_os("ND4J_GOLDEN").unwrap_or("tests/golden".into());
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).join(file)
 }
+
+/// The pages whose examples are compiled and run.
+#[cfg(doctest)]
+mod pages {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/backends.md")]
+    struct Backends;
+}

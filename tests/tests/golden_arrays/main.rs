@@ -1,0 +1,59 @@
+//! NumPy's and SciPy's answers, from `arrays/cases.jsonl` in the folder that `ND4J_GOLDEN` names.
+//!
+//! Each line is a [`Case`], whose `op` and `kwargs` use the names of the Python array API standard.
+//! Every case runs with its arguments in each [`Arrangement`].
+
+mod case;
+mod operations;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use case::{Arrangement, Case};
+
+fn check(case: &Case, arrangement: Arrangement) -> Result<(), String> {
+    let args: Vec<_> = case.args.iter().map(|arg| arg.arranged(arrangement)).collect();
+    let outcome = catch_unwind(AssertUnwindSafe(|| operations::run(case, &args)));
+    case.judge(outcome.map_err(|_| "it panicked")?.ok_or("the operation is unknown for this type")?)
+}
+
+/// The number of cases, and what is wrong with each that fails.
+fn run(lines: &str) -> (usize, Vec<String>) {
+    let failures = (1..).zip(lines.lines()).filter_map(|(number, line)| {
+        let case: Case = serde_json::from_str(line).unwrap_or_else(|error| panic!("line {number}: {error}"));
+        Arrangement::ALL.into_iter().find_map(|arrangement| {
+            let fault = check(&case, arrangement).err()?;
+            Some(format!("line {number}, {} of {}, {arrangement:?}: {fault}", case.op, case.args[0].dtype))
+        })
+    });
+    (lines.lines().count(), failures.collect())
+}
+
+#[test]
+fn golden_arrays() {
+    let path = nd4j_tests::golden("arrays/cases.jsonl");
+    let (cases, failures) = run(&std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display())));
+    println!("arrays: {cases} cases, {} failed", failures.len());
+    assert!(cases > 0 && failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn wrong_answers_and_unknown_operations_fail() {
+    let line = |op: &str, want: &str| {
+        let arg = r#"{"dtype":"float32","shape":[1],"data":[0.0]}"#;
+        format!(r#"{{"op":"{op}","args":[{arg}],"kwargs":{{}},"want":{want},"rtol":0.0,"atol":0.0}}"#)
+    };
+    let array = |dtype: &str, shape: &str, value: &str| format!(r#"{{"dtype":"{dtype}","shape":{shape},"data":[{value}]}}"#);
+    let right = array("float32", "[1]", "-0.0");
+    assert_eq!(run(&line("negative", &right)), (1, vec![]));
+    for wrong in [
+        line("negate", &right),
+        line("negative", r#""error""#),
+        line("negative", &array("float32", "[1]", "0.0")),
+        line("negative", &array("float32", "[1]", "1e-30")),
+        line("negative", &array("float32", "[1]", r#""nan""#)),
+        line("negative", &array("float32", "[]", "-0.0")),
+        line("negative", &array("float64", "[1]", "-0.0")),
+    ] {
+        assert_eq!(run(&wrong).1.len(), 1, "{wrong}");
+    }
+}
