@@ -111,7 +111,12 @@ impl Layout {
         if strides.len() != shape.len() {
             return refuse("are not one for each axis");
         }
-        let layout = Self::from_axes(offset, shape.iter().copied().zip(strides.iter().copied()));
+        // A stride that is never taken escapes the checks below, so one that could overflow is dropped.
+        let tame = |(&len, &stride): (&usize, &isize)| {
+            let unused = len == 1 || shape.contains(&0);
+            (len, if unused && i32::try_from(stride).is_err() { 0 } else { stride })
+        };
+        let layout = Self::from_axes(offset, shape.iter().zip(strides).map(tame));
         match layout.reach() {
             _ if layout.is_empty() => Ok(layout),
             (..0, _) => refuse("reach below the start of the memory"),

@@ -30,7 +30,9 @@ fn series(x: f64, weight: impl Fn(f64) -> f64) -> f64 {
 /// `x` raised by whole steps to [`ASYMPTOTIC`], and the sum of `term` over the values passed.
 fn step_up(x: f64, term: impl Fn(f64) -> f64) -> (f64, f64) {
     let steps = (ASYMPTOTIC - x).ceil().max(0.0);
-    (x + steps, (0..steps as u32).rev().map(|k| term(x + f64::from(k))).sum())
+    // Adding a step of 0 would turn -0.0 into 0.0.
+    let passed = (0..steps as u32).rev().map(|k| if k == 0 { x } else { x + f64::from(k) });
+    (x + steps, passed.map(term).sum())
 }
 
 /// ψ(x): NaN at the negative integers, and ∓∞ at ±0.

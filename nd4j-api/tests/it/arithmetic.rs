@@ -92,6 +92,7 @@ fn the_derivatives_of_log_gamma_are_accurate() {
         0.02531510384129103,
         9.539246644989124
     ];
+    assert_eq!(array![0.0, -0.0].digamma(), array![f64::NEG_INFINITY, f64::INFINITY]);
     assert!((x.digamma() / digamma - 1.0).vector_norm(f64::INFINITY) < 4e-15);
     assert!((x.trigamma() / trigamma - 1.0).vector_norm(f64::INFINITY) < 4e-15);
 }

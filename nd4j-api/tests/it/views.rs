@@ -84,6 +84,7 @@ fn k14_sizes_that_overflow_are_errors() {
 fn layouts_are_checked_against_their_memory() -> Result<()> {
     type Mut<'a> = NdViewMut<'a, i32, nd4j_api::backend::Reference>;
     let mut memory = [0, 1, 2, 3];
+    assert_eq!(Layout::new([1, 3], &[isize::MIN, 1], 0)?.strides(), [0, 1]);
     assert!(Layout::new([3], &[-1], 1).is_err());
     assert!(Layout::new([3], &[isize::MAX], 0).is_err());
     assert!(Mut::from_layout(Layout::new([3], &[2], 0)?, &mut memory).is_err());
