@@ -5,8 +5,8 @@ use anyhow::{Result, ensure};
 use crate::workspace::Package;
 
 /// The published crates, lowest first. The workspace's own tools stand above them all.
-const LAYERS: [&str; 6] =
-    ["nd4j-buffer", "nd4j-api", "nd4j-cpu", "nd4j-blas", "caffe-blob", "keanu-tensor"];
+const LAYERS: [&str; 7] =
+    ["nd4j-buffer", "nd4j-api", "nd4j-cpu", "nd4j-blas", "caffe-blob", "keanu-tensor", "nd4j-gpu"];
 
 /// Fails unless each published crate has a layer, and depends only on members below it.
 pub(crate) fn check(packages: &[Package]) -> Result<()> {

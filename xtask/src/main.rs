@@ -4,6 +4,7 @@
 
 mod bench;
 mod command;
+mod gpu;
 mod layers;
 mod neon;
 mod openblas;
@@ -22,6 +23,8 @@ use clap::Parser;
 enum Task {
     /// Check layers, formatting, lints and docs, and run every test
     TestAll(test_all::Options),
+    /// Run the conformance kit and the blob tests on the best GPU present
+    TestGpu,
     /// Time the workspace beside NumPy, PyTorch, JAX, ndarray and faer
     #[command(disable_help_flag = true)]
     Bench(bench::Options),
@@ -35,6 +38,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::TestAll(options) => test_all::run(&options),
+        Task::TestGpu => gpu::run(),
         Task::Bench(options) => bench::run(&options),
         Task::Sanitize(options) => sanitize::run(&options),
         Task::TestNeon(options) => neon::run(&options),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::command::{Run, cargo};
 use crate::workspace::{Workspace, features_argument};
@@ -49,7 +49,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     skipped.iter().for_each(|what| println!("skipped: {what}"));
     let failed: Vec<_> = steps.iter().filter(|s| s.outcome.is_err()).map(|s| s.name).collect();
     ensure!(failed.is_empty(), "these steps failed: {}", failed.join("; "));
-    Ok(())
+    // A test that skips for want of a library says how to install it.
+    let lacking = skipped.iter().find(|what| options.require_all && what.contains(" install "));
+    lacking.map_or(Ok(()), |what| bail!("--require-all: skipped {what}"))
 }
 
 /// A finished step. Later steps run even if it failed, so that one run shows every fault.

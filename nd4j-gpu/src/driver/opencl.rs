@@ -1,0 +1,126 @@
+//! The OpenCL driver.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::ptr::{null, null_mut};
+
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device};
+use opencl3::error_codes::{CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, ClError};
+use opencl3::kernel::Kernel;
+use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
+use opencl3::platform::get_platforms;
+use opencl3::program::Program;
+use opencl3::types::CL_BLOCKING;
+
+use super::{Api, Argument, Driver, GROUP, Properties, RawHandle};
+use crate::error::{GpuError, GpuResult};
+
+struct OpenCl {
+    buffers: HashMap<RawHandle, Buffer<u8>>,
+    kernels: Vec<Kernel>,
+    queue: CommandQueue,
+    context: Context,
+    options: &'static str,
+}
+
+fn failed<E: Display>(action: &'static str) -> impl Fn(E) -> GpuError {
+    move |error| GpuError::Driver { api: Api::OpenCl, action, message: error.to_string() }
+}
+
+/// Opens a device of any platform. GPUs are numbered before the other kinds.
+pub(crate) fn open(index: usize) -> GpuResult<(Box<dyn Driver>, Properties)> {
+    let missing = |library| GpuError::NoDriver { api: Api::OpenCl, library };
+    let platforms = get_platforms().map_err(|error| match error {
+        ClError(-2000) => missing("the OpenCL loader (libOpenCL)"),
+        ClError(-1001) => missing("a vendor's OpenCL platform"),
+        other => failed("to list its platforms")(other),
+    })?;
+    // A platform without devices answers with an error.
+    let ids = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
+    let mut devices: Vec<_> = ids.map(Device::new).collect();
+    devices.sort_by_key(|device| device.dev_type().unwrap_or(0) & CL_DEVICE_TYPE_GPU == 0);
+    let count = devices.len();
+    let device = devices.get(index).ok_or(GpuError::NoDevice { api: Api::OpenCl, index, count })?;
+    connect(device).map_err(failed("to open the device"))
+}
+
+fn connect(device: &Device) -> Result<(Box<dyn Driver>, Properties), ClError> {
+    let context = Context::from_device(device)?;
+    let queue = CommandQueue::create_default(&context, 0)?;
+    let properties = Properties {
+        api: Api::OpenCl,
+        name: device.name()?,
+        has_f64: device.double_fp_config().is_ok_and(|config| config != 0),
+        memory: usize::try_from(device.global_mem_size()?).unwrap_or(usize::MAX),
+        queue: queue.get().expose_provenance() as RawHandle,
+    };
+    let options = match device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT {
+        0 => "-w",
+        _ => "-w -cl-fp32-correctly-rounded-divide-sqrt",
+    };
+    Ok((Box::new(OpenCl { buffers: HashMap::new(), kernels: Vec::new(), queue, context, options }), properties))
+}
+
+impl Driver for OpenCl {
+    fn alloc(&mut self, bytes: usize) -> GpuResult<RawHandle> {
+        // SAFETY: no host pointer is given.
+        let buffer = unsafe { Buffer::create(&self.context, CL_MEM_READ_WRITE, bytes, null_mut()) };
+        let buffer = buffer.map_err(|error| match error.0 {
+            CL_INVALID_BUFFER_SIZE | CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_RESOURCES => {
+                GpuError::OutOfMemory { bytes }
+            }
+            _ => failed("to allocate")(error),
+        })?;
+        let handle = buffer.get().expose_provenance() as RawHandle;
+        self.buffers.insert(handle, buffer);
+        Ok(handle)
+    }
+
+    unsafe fn free(&mut self, memory: RawHandle) {
+        // OpenCL keeps a buffer for as long as a command uses it.
+        self.buffers.remove(&memory);
+    }
+
+    unsafe fn upload(&mut self, memory: RawHandle, offset: usize, bytes: &[u8]) -> GpuResult<()> {
+        let buffer = self.buffers.get_mut(&memory).ok_or(GpuError::ForeignMemory)?;
+        // SAFETY: the call blocks until it is done with `bytes`.
+        let copy = unsafe { self.queue.enqueue_write_buffer(buffer, CL_BLOCKING, offset, bytes, &[]) };
+        copy.map(drop).map_err(failed("to copy to the device"))
+    }
+
+    unsafe fn download(&mut self, memory: RawHandle, offset: usize, bytes: &mut [u8]) -> GpuResult<()> {
+        let buffer = self.buffers.get(&memory).ok_or(GpuError::ForeignMemory)?;
+        // SAFETY: the call blocks until it is done with `bytes`.
+        let copy = unsafe { self.queue.enqueue_read_buffer(buffer, CL_BLOCKING, offset, bytes, &[]) };
+        copy.map(drop).map_err(failed("to copy from the device"))
+    }
+
+    fn compile(&mut self, source: &str) -> GpuResult<usize> {
+        let program = Program::create_and_build_from_source(&self.context, source, self.options);
+        let program = program.map_err(failed("to compile a kernel"))?;
+        self.kernels.push(Kernel::create(&program, "run").map_err(failed("to load a kernel"))?);
+        Ok(self.kernels.len() - 1)
+    }
+
+    unsafe fn launch(&mut self, kernel: usize, groups: usize, arguments: &[Argument]) -> GpuResult<()> {
+        let (kernel, threads) = (&self.kernels[kernel], groups * GROUP);
+        // SAFETY: the caller vouches for the arguments, which OpenCL copies, as it does the sizes.
+        let enqueue = || unsafe {
+            for (position, argument) in (0..).zip(arguments) {
+                match *argument {
+                    Argument::Memory(handle) => kernel.set_arg(position, &(handle as usize))?,
+                    Argument::Word(word) => kernel.set_arg(position, &word)?,
+                }
+            }
+            self.queue.enqueue_nd_range_kernel(kernel.get(), 1, null(), &threads, &GROUP, &[])?;
+            self.queue.flush()
+        };
+        enqueue().map_err(failed("to launch a kernel"))
+    }
+
+    fn synchronize(&mut self) -> GpuResult<()> {
+        self.queue.finish().map_err(failed("to finish its queue"))
+    }
+}

@@ -1,0 +1,167 @@
+//! The backend.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use nd4j_api::backend::{Backend, Op, Outcome};
+use nd4j_api::{Error, Result};
+
+use crate::device::{Device, Stats};
+use crate::driver::{Api, Driver, Properties, RawHandle, cuda, opencl};
+use crate::error::{GpuError, GpuResult};
+use crate::launch;
+
+/// An open device, with its queue, its pool of memory and its compiled kernels.
+///
+/// Clones share all of that, and are equal. Opening the same hardware again gives another `Gpu`,
+/// whose arrays do not mix with this one's.
+#[derive(Clone)]
+pub struct Gpu(Arc<Shared>);
+
+struct Shared {
+    properties: Properties,
+    index: usize,
+    device: Mutex<Device>,
+}
+
+impl Gpu {
+    /// The best device present: the first CUDA one, or else the first OpenCL one.
+    ///
+    /// # Errors
+    /// There is none; the text says what each interface lacks.
+    pub fn new() -> Result<Self> {
+        let gpu = Self::connect(Api::Cuda, 0).or_else(|cuda| {
+            let neither = |opencl| GpuError::NoGpu { cuda: Box::new(cuda), opencl: Box::new(opencl) };
+            Self::connect(Api::OpenCl, 0).map_err(neither)
+        });
+        gpu.map_err(|error| Error::other("Gpu::new", error))
+    }
+
+    /// The device at `index` among those of `api`. OpenCL numbers GPUs before other devices.
+    ///
+    /// # Errors
+    /// The driver is missing, or has no such device.
+    pub fn open(api: Api, index: usize) -> Result<Self> {
+        Self::connect(api, index).map_err(|error| Error::other("Gpu::open", error))
+    }
+
+    fn connect(api: Api, index: usize) -> GpuResult<Self> {
+        let (driver, properties) = match api {
+            Api::Cuda => cuda::open(index)?,
+            Api::OpenCl => opencl::open(index)?,
+        };
+        Ok(Self::from_driver(driver, properties, index))
+    }
+
+    fn from_driver(driver: Box<dyn Driver>, properties: Properties, index: usize) -> Self {
+        let device = Mutex::new(Device::new(driver, properties.clone()));
+        Self(Arc::new(Shared { properties, index, device }))
+    }
+
+    /// The interface through which the device is driven.
+    pub fn api(&self) -> Api {
+        self.0.properties.api
+    }
+
+    /// The device's own name for itself.
+    pub fn name(&self) -> &str {
+        &self.0.properties.name
+    }
+
+    /// Whether the device computes in `f64`. If not, an operation on that type is an error.
+    pub fn has_f64(&self) -> bool {
+        self.0.properties.has_f64
+    }
+
+    /// The `CUstream` or `cl_command_queue` on which all work runs, for foreign kernels to join.
+    pub fn raw_queue(&self) -> RawHandle {
+        self.0.properties.queue
+    }
+
+    /// What the device has done so far.
+    pub fn stats(&self) -> Stats {
+        self.device().stats
+    }
+
+    /// Gives the pool's idle memory back to the driver. Running out of memory does so too.
+    pub fn trim(&self) {
+        self.device().trim();
+    }
+
+    /// Compiles, as CUDA C for an H100, every kernel that this device has run, and gives their number.
+    /// This checks the CUDA text of kernels on a machine that has NVRTC but only an OpenCL device.
+    ///
+    /// # Errors
+    /// NVRTC is missing, or rejects a kernel.
+    pub fn check_kernels_as_cuda(&self) -> Result<usize> {
+        let kernels: Vec<_> = self.device().kernels.keys().cloned().collect();
+        for kernel in &kernels {
+            cuda::to_ptx(&kernel.source(Api::Cuda, true).text, (9, 0))?;
+        }
+        Ok(kernels.len())
+    }
+
+    /// The lock is never held while a [`GpuMemory`](crate::GpuMemory) is dropped, which takes it too.
+    pub(crate) fn device(&self) -> MutexGuard<'_, Device> {
+        self.0.device.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Backend for Gpu {
+    fn run(&self, op: &Op<'_>) -> Result<Outcome> {
+        launch::run(self, op)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(self.device().driver.synchronize()?)
+    }
+}
+
+impl PartialEq for Gpu {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Gpu {}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} device {} ({})", self.api(), self.0.index, self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nd4j_cpu::prelude::*;
+
+    use super::*;
+
+    /// A real OpenCL device that claims to have no `f64` and 1 MiB of memory.
+    fn modest_device() -> Option<Gpu> {
+        let (driver, real) = opencl::open(0).inspect_err(|error| println!("skipped: a test of device limits: {error}")).ok()?;
+        Some(Gpu::from_driver(driver, Properties { has_f64: false, memory: 1 << 20, ..real }, 0))
+    }
+
+    #[test]
+    fn a_device_without_f64_says_so_and_still_computes_in_f32() -> Result<()> {
+        let Some(gpu) = modest_device() else { return Ok(()) };
+        let error = gpu.ones::<f64>(3).unwrap_err();
+        assert!(matches!(error.downcast_ref(), Some(GpuError::NoF64 { .. })), "{error}");
+        assert!((gpu.ones::<f32>(3)?.digamma().sum() + 3.0 * 0.577_215_7).abs() < 1e-5);
+        Ok(())
+    }
+
+    #[test]
+    fn idle_memory_is_given_back_before_memory_runs_out() -> Result<()> {
+        let Some(gpu) = modest_device() else { return Ok(()) };
+        drop(gpu.zeros::<u8>(200_000)?);
+        assert!(gpu.stats().idle_bytes >= 200_000);
+        let most = gpu.zeros::<u8>(1_000_000)?;
+        let error = gpu.zeros::<u8>(200_000).unwrap_err();
+        assert!(error.to_string().contains("200000 bytes"), "{error}");
+        drop(most);
+        assert_eq!(gpu.stats().held_bytes, 0);
+        Ok(())
+    }
+}
