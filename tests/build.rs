@@ -8,10 +8,22 @@ const PAGE: &str = "../docs/numpy.md";
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={PAGE}");
     let page = fs::read_to_string(PAGE)?;
-    let setup: Vec<_> = page.lines().skip_while(|line| *line != "```rust").skip(1).take_while(|line| !line.starts_with('#')).collect();
-    let cells = page.lines().filter_map(|line| Some(line.strip_suffix("` |")?.rsplit_once(" | ")?.1));
+    let setup: Vec<_> = page
+        .lines()
+        .skip_while(|line| *line != "```rust")
+        .skip(1)
+        .take_while(|line| !line.starts_with('#'))
+        .collect();
+    let cells =
+        page.lines().filter_map(|line| Some(line.strip_suffix("` |")?.rsplit_once(" | ")?.1));
     let snippets = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2));
-    let cases = snippets.map(|code| format!("({code:?}, || {{\n{}\n{};\nOk(())\n}}),\n", setup.join("\n"), code.replace("\\|", "|")));
+    let cases = snippets.map(|code| {
+        format!(
+            "({code:?}, || {{\n{}\n{};\nOk(())\n}}),\n",
+            setup.join("\n"),
+            code.replace("\\|", "|")
+        )
+    });
     let out = env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR");
     fs::write(Path::new(&out).join("numpy_table.rs"), format!("&[{}]", cases.collect::<String>()))
 }

@@ -9,7 +9,8 @@ use nd4j_gpu::backend::strict;
 use nd4j_gpu::prelude::*;
 use nd4j_gpu::{Error, Result};
 
-pub(crate) const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../keanu-tensor/examples/data/digits.csv");
+pub(crate) const DIGITS: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../keanu-tensor/examples/data/digits.csv");
 
 /// The loss on the training rows, and how many copies between host and device the steps made.
 pub(crate) fn train(gpu: &Gpu, table: &str) -> Result<(f32, usize)> {
@@ -19,7 +20,8 @@ pub(crate) fn train(gpu: &Gpu, table: &str) -> Result<(f32, usize)> {
     let table = table.compress(0, training)?;
     let (features, rows) = (table.slice(s![.., ..-1])?, table.shape()[0]);
     let deviation = features.std_axis(0, 0.0)?;
-    let features = (&features - features.mean_axis(0)?) / deviation.equal(0.0)?.select(1.0, &deviation)?;
+    let features =
+        (&features - features.mean_axis(0)?) / deviation.equal(0.0)?.select(1.0, &deviation)?;
     let x = hstack([features, Array::ones([rows, 1])?])?.cast::<f32>().to_backend(gpu)?;
     let y = table.column(-1)?.cast::<i64>().one_hot::<f32>(classes)?.to_backend(gpu)?;
 
@@ -29,7 +31,9 @@ pub(crate) fn train(gpu: &Gpu, table: &str) -> Result<(f32, usize)> {
     strict(|| {
         for _ in 0..200 {
             let error = x.matmul(&weights.gpu_data()?)?.softmax(1)? - &y;
-            weights.mutable_gpu_diff()?.assign(x.t().matmul(&error)?.expr() * (0.5 / rows as f32))?;
+            weights
+                .mutable_gpu_diff()?
+                .assign(x.t().matmul(&error)?.expr() * (0.5 / rows as f32))?;
             weights.update()?;
         }
         Ok::<_, Error>(())
@@ -43,7 +47,9 @@ fn main() -> ExitCode {
     let table = std::env::args().nth(1).unwrap_or(DIGITS.into());
     match Gpu::new().and_then(|gpu| Ok((train(&gpu, &table)?, gpu))) {
         Ok(((loss, transfers), gpu)) => {
-            println!("device: {gpu:?}\nsoftmax loss: {loss:.4}\ncopies inside the loop: {transfers}");
+            println!(
+                "device: {gpu:?}\nsoftmax loss: {loss:.4}\ncopies inside the loop: {transfers}"
+            );
             ExitCode::SUCCESS
         }
         Err(error) => {

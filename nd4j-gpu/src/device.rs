@@ -44,7 +44,13 @@ fn block_size(bytes: usize) -> Option<usize> {
 
 impl Device {
     pub(crate) fn new(driver: Box<dyn Driver>, properties: Properties) -> Self {
-        Self { driver, properties, stats: Stats::default(), kernels: HashMap::new(), idle: HashMap::new() }
+        Self {
+            driver,
+            properties,
+            stats: Stats::default(),
+            kernels: HashMap::new(),
+            idle: HashMap::new(),
+        }
     }
 
     /// A block of at least `bytes`, and its real size.
@@ -101,7 +107,12 @@ impl Device {
     ///
     /// # Safety
     /// The arguments are those that it declares, and keep it within live blocks of this device.
-    pub(crate) unsafe fn launch(&mut self, kernel: Kernel, groups: usize, arguments: &[Argument]) -> GpuResult<()> {
+    pub(crate) unsafe fn launch(
+        &mut self,
+        kernel: Kernel,
+        groups: usize,
+        arguments: &[Argument],
+    ) -> GpuResult<()> {
         let (number, parameters) = match self.kernels.get(&kernel) {
             Some(&compiled) => compiled,
             None => {
@@ -109,13 +120,13 @@ impl Device {
                     return Err(GpuError::NoF64 { device: self.properties.name.clone() });
                 }
                 let source = kernel.source(self.properties.api, self.properties.has_f64);
-let compiled = (self.driver.compile(&source.text)?, source.parameters);
+                let compiled = (self.driver.compile(&source.text)?, source.parameters);
                 self.stats.compilations += 1;
                 self.kernels.insert(kernel, compiled);
-compiled
+                compiled
             }
         };
-assert_eq!(arguments.len(), parameters);
+        assert_eq!(arguments.len(), parameters);
         self.stats.launches += 1;
         // SAFETY: this is the caller's promise.
         unsafe { self.driver.launch(number, groups, arguments) }

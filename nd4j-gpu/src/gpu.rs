@@ -31,7 +31,8 @@ impl Gpu {
     /// There is none; the text says what each interface lacks.
     pub fn new() -> Result<Self> {
         let gpu = Self::connect(Api::Cuda, 0).or_else(|cuda| {
-            let neither = |opencl| GpuError::NoGpu { cuda: Box::new(cuda), opencl: Box::new(opencl) };
+            let neither =
+                |opencl| GpuError::NoGpu { cuda: Box::new(cuda), opencl: Box::new(opencl) };
             Self::connect(Api::OpenCl, 0).map_err(neither)
         });
         gpu.map_err(|error| Error::other("Gpu::new", error))
@@ -139,7 +140,9 @@ mod tests {
 
     /// A real OpenCL device that claims to have no `f64` and 1 MiB of memory.
     fn modest_device() -> Option<Gpu> {
-        let (driver, real) = opencl::open(0).inspect_err(|error| println!("skipped: a test of device limits: {error}")).ok()?;
+        let (driver, real) = opencl::open(0)
+            .inspect_err(|error| println!("skipped: a test of device limits: {error}"))
+            .ok()?;
         Some(Gpu::from_driver(driver, Properties { has_f64: false, memory: 1 << 20, ..real }, 0))
     }
 

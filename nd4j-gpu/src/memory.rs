@@ -70,7 +70,12 @@ impl MemoryStrategy for Gpu {
         Ok(())
     }
 
-    fn copy_to_host(&self, from: &GpuMemory, offset: usize, bytes: &mut [u8]) -> buffer::Result<()> {
+    fn copy_to_host(
+        &self,
+        from: &GpuMemory,
+        offset: usize,
+        bytes: &mut [u8],
+    ) -> buffer::Result<()> {
         let (block, mut device) = (from.range_on(self, offset, bytes.len())?, self.device());
         if !bytes.is_empty() {
             device.stats.downloads += 1;

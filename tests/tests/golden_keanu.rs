@@ -4,7 +4,6 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::panic::catch_unwind;
-use std::path::{Path, PathBuf};
 
 use keanu_tensor::Result;
 use keanu_tensor::prelude::*;
@@ -227,11 +226,7 @@ fn check(case: &Value, arrange: Arrange) {
 
 #[test]
 fn keanu_cases() {
-    let bundled = || Path::new(env!("CARGO_MANIFEST_DIR")).join("golden");
-    let folder = std::env::var_os("ND4J_GOLDEN").map_or_else(bundled, PathBuf::from);
-    // Cargo runs a test in its package's folder, and a relative path is meant from the root.
-    let path =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).join("keanu/cases.json");
+    let path = nd4j_tests::golden("keanu/cases.json");
     let text = std::fs::read_to_string(&path).unwrap_or_else(|e| panic!("{}: {e}", path.display()));
     let file: Value = serde_json::from_str(&text).unwrap();
     let cases = file["cases"].as_array().expect("a list of cases");

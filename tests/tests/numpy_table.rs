@@ -8,7 +8,8 @@ const CELLS: &[Cell] = include!(concat!(env!("OUT_DIR"), "/numpy_table.rs"));
 
 #[test]
 fn every_cell_runs() {
-    let rows = include_str!("../../docs/numpy.md").lines().filter(|line| line.ends_with("` |")).count();
+    let rows =
+        include_str!("../../docs/numpy.md").lines().filter(|line| line.ends_with("` |")).count();
     assert!(rows > 0 && CELLS.len() >= rows);
     for (code, run) in CELLS {
         run().unwrap_or_else(|error| panic!("`{code}`: {error}"));

@@ -8,7 +8,15 @@ use crate::command::{Run, cargo};
 use crate::test_output;
 
 pub(crate) fn run() -> Result<()> {
-    let name = ["run", "--quiet", "--package=nd4j-gpu", "--example=gpu_check", "--", "--no-kit", "--no-bench"];
+    let name = [
+        "run",
+        "--quiet",
+        "--package=nd4j-gpu",
+        "--example=gpu_check",
+        "--",
+        "--no-kit",
+        "--no-bench",
+    ];
     let device = cargo(&name).read().context(
         "no device. For one that runs on the CPU: sudo apt-get install pocl-opencl-icd ocl-icd-libopencl1",
     )?;

@@ -131,6 +131,7 @@ impl Owned {
     }
 
     /// The block, if the elements fill it in row-major order.
+    #[allow(clippy::result_large_err)] // The array is handed back, not reported.
     pub(crate) fn into_whole_buffer(self) -> Result<DataBuffer, Self> {
         let (dtype, layout) = (self.input.dtype(), self.input.layout());
         let bytes = layout.len() * dtype.size();

@@ -10,6 +10,7 @@ use crate::backend::{Engine, Input, Output, Reference, Written};
 use crate::{Error, Result};
 
 type Compute<'f> = &'f dyn Fn(&dyn Engine, &[Input<'_>]) -> Result<Owned>;
+type Run<'f> = &'f dyn Fn(&dyn Engine, Vec<Sample>) -> Result<Owned>;
 type Overwrite<'f> = &'f dyn Fn(&dyn Engine, &[Input<'_>], Output<'_>) -> Result<Written>;
 
 /// One run of a suite.
@@ -85,7 +86,7 @@ impl<'a> Trial<'a> {
         name: &str,
         operands: &[Sample],
         tolerance: Tolerance,
-        run: &dyn Fn(&dyn Engine, Vec<Sample>) -> Result<Owned>,
+        run: Run<'_>,
     ) -> Result<()> {
         self.cases += 1;
         let outcome = |engine: &dyn Engine| {

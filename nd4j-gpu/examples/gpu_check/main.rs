@@ -37,14 +37,23 @@ fn main() -> ExitCode {
         if !options.no_bench {
             benchmark(&gpu, &options)?;
         }
-        if failed > 0 { Err(Error::other("gpu_check", format!("{failed} suites failed"))) } else { Ok(()) }
+        if failed > 0 {
+            Err(Error::other("gpu_check", format!("{failed} suites failed")))
+        } else {
+            Ok(())
+        }
     });
-    outcome.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    outcome
+        .inspect_err(|error| eprintln!("{error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 /// Runs every suite, and gives the number that failed.
 fn conform(gpu: &Gpu) -> usize {
-    let usable = DataType::ALL.iter().copied().filter(|dtype| gpu.has_f64() || dtype.real() != DataType::F64);
+    let usable = DataType::ALL
+        .iter()
+        .copied()
+        .filter(|dtype| gpu.has_f64() || dtype.real() != DataType::F64);
     let kit = Kit::new(gpu.clone()).types(&usable.collect::<Vec<_>>());
     let fails = |suite: &&Suite| {
         let outcome = kit.run(**suite).inspect(|cases| println!("{suite:?}: {cases} cases passed"));
@@ -69,17 +78,21 @@ fn seconds(gpu: &Gpu, call: &dyn Fn() -> Result<GpuArray<f32>>) -> Result<f64> {
 /// PyTorch's seconds for each row.
 fn peer(options: &Options) -> Result<HashMap<String, f64>> {
     let sizes = [options.len, options.side].map(|size| size.to_string());
-    let output = Command::new(&options.python).args(["-c", include_str!("peer.py")]).args(sizes).output()?;
+    let output =
+        Command::new(&options.python).args(["-c", include_str!("peer.py")]).args(sizes).output()?;
     if !output.status.success() {
         let complaint = String::from_utf8_lossy(&output.stderr);
         return Err(Error::other("PyTorch", complaint.lines().last().unwrap_or_default()));
     }
-    let row = |line: &str| line.split_once(' ').and_then(|(row, time)| Some((row.to_owned(), time.parse().ok()?)));
+    let row = |line: &str| {
+        line.split_once(' ').and_then(|(row, time)| Some((row.to_owned(), time.parse().ok()?)))
+    };
     Ok(String::from_utf8_lossy(&output.stdout).lines().filter_map(row).collect())
 }
 
 fn benchmark(gpu: &Gpu, options: &Options) -> Result<()> {
-    let torch = peer(options).inspect_err(|error| println!("missing peer: {error}")).unwrap_or_default();
+    let torch =
+        peer(options).inspect_err(|error| println!("missing peer: {error}")).unwrap_or_default();
     let mut rng = Rng::new(0);
     let mut draw = |shape: &[usize]| gpu.random(shape, 0.5_f32..1.5, &mut rng);
     let (a, b, c) = (draw(&[options.len])?, draw(&[options.len])?, draw(&[options.len])?);
@@ -99,7 +112,11 @@ fn benchmark(gpu: &Gpu, options: &Options) -> Result<()> {
     println!("row       ours (ms)  PyTorch / ours  share of copy bandwidth");
     for ((row, vectors, _), time) in rows.iter().zip(times) {
         let ratio = torch.get(*row).map_or("-".into(), |theirs| format!("{:.2}", theirs / time));
-        let share = if *vectors > 0.0 { format!("{:.0}%", 50.0 * vectors * copy / time) } else { "-".into() };
+        let share = if *vectors > 0.0 {
+            format!("{:.0}%", 50.0 * vectors * copy / time)
+        } else {
+            "-".into()
+        };
         println!("{row:<8}{:>11.3}{ratio:>16}{share:>25}", 1e3 * time);
     }
     Ok(())

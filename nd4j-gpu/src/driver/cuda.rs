@@ -30,7 +30,11 @@ fn failed<E: Debug>(action: &'static str) -> impl Fn(E) -> GpuError {
 /// cudarc panics at the first use of a library that is missing, so each is looked for first.
 fn require(library: &'static str, is_present: unsafe fn() -> bool) -> GpuResult<()> {
     // SAFETY: this only tries to load NVIDIA's own library.
-    if unsafe { is_present() } { Ok(()) } else { Err(GpuError::NoDriver { api: Api::Cuda, library }) }
+    if unsafe { is_present() } {
+        Ok(())
+    } else {
+        Err(GpuError::NoDriver { api: Api::Cuda, library })
+    }
 }
 
 fn require_nvrtc() -> GpuResult<()> {
@@ -84,7 +88,11 @@ pub(crate) fn to_ptx(source: &str, (major, minor): (i32, i32)) -> GpuResult<Ptx>
 
 impl Cuda {
     /// Runs `call` with the device's context current on this thread.
-    fn bound<T>(&self, action: &'static str, call: impl FnOnce() -> Result<T, DriverError>) -> GpuResult<T> {
+    fn bound<T>(
+        &self,
+        action: &'static str,
+        call: impl FnOnce() -> Result<T, DriverError>,
+    ) -> GpuResult<T> {
         self.stream.context().bind_to_thread().and_then(|()| call()).map_err(failed(action))
     }
 }
@@ -111,39 +119,66 @@ impl Driver for Cuda {
     unsafe fn upload(&mut self, memory: RawHandle, offset: usize, bytes: &[u8]) -> GpuResult<()> {
         self.bound("to copy to the device", || {
             // SAFETY: the caller vouches for the range, and the copy ends before `bytes` does.
-            unsafe { result::memcpy_htod_async(memory + offset as u64, bytes, self.stream.cu_stream()) }?;
+            unsafe {
+                result::memcpy_htod_async(memory + offset as u64, bytes, self.stream.cu_stream())
+            }?;
             self.stream.synchronize()
         })
     }
 
-    unsafe fn download(&mut self, memory: RawHandle, offset: usize, bytes: &mut [u8]) -> GpuResult<()> {
+    unsafe fn download(
+        &mut self,
+        memory: RawHandle,
+        offset: usize,
+        bytes: &mut [u8],
+    ) -> GpuResult<()> {
         self.bound("to copy from the device", || {
             // SAFETY: the caller vouches for the range, and the copy ends before `bytes` does.
-            unsafe { result::memcpy_dtoh_async(bytes, memory + offset as u64, self.stream.cu_stream()) }?;
+            unsafe {
+                result::memcpy_dtoh_async(bytes, memory + offset as u64, self.stream.cu_stream())
+            }?;
             self.stream.synchronize()
         })
     }
 
     fn compile(&mut self, source: &str) -> GpuResult<usize> {
         let ptx = to_ptx(source, self.capability)?;
-        let kernel = self.bound("to load a kernel", || self.stream.context().load_module(ptx)?.load_function("run"))?;
+        let kernel = self.bound("to load a kernel", || {
+            self.stream.context().load_module(ptx)?.load_function("run")
+        })?;
         self.kernels.push(kernel);
         Ok(self.kernels.len() - 1)
     }
 
-    unsafe fn launch(&mut self, kernel: usize, groups: usize, arguments: &[Argument]) -> GpuResult<()> {
+    unsafe fn launch(
+        &mut self,
+        kernel: usize,
+        groups: usize,
+        arguments: &[Argument],
+    ) -> GpuResult<()> {
         let groups = u32::try_from(groups).map_err(failed("to launch so many groups"))?;
-        let mut words: Vec<u64> = arguments.iter().map(|&(Argument::Memory(word) | Argument::Word(word))| word).collect();
-        let mut pointers: Vec<*mut c_void> = words.iter_mut().map(|word| std::ptr::from_mut(word).cast()).collect();
+        let mut words: Vec<u64> =
+            arguments.iter().map(|&(Argument::Memory(word) | Argument::Word(word))| word).collect();
+        let mut pointers: Vec<*mut c_void> =
+            words.iter_mut().map(|word| std::ptr::from_mut(word).cast()).collect();
         let (kernel, stream) = (self.kernels[kernel].cu_function(), self.stream.cu_stream());
         // SAFETY: the caller vouches for the arguments, each of 64 bits, which the driver copies.
         self.bound("to launch a kernel", || unsafe {
-            result::launch_kernel(kernel, (groups, 1, 1), (GROUP as u32, 1, 1), 0, stream, &mut pointers)
+            result::launch_kernel(
+                kernel,
+                (groups, 1, 1),
+                (GROUP as u32, 1, 1),
+                0,
+                stream,
+                &mut pointers,
+            )
         })
     }
 
     unsafe fn multiply(&mut self, product: &Product) -> GpuResult<bool> {
-        let (Some(blas), Some(call)) = (&self.blas, BlasCall::new(product)) else { return Ok(false) };
+        let (Some(blas), Some(call)) = (&self.blas, BlasCall::new(product)) else {
+            return Ok(false);
+        };
         self.bound("to multiply", || Ok(()))?;
         let BlasCall { sizes: [batch, m, n, k], operands: [a, b, c] } = call;
         macro_rules! gemm {
@@ -192,14 +227,16 @@ impl BlasCall {
     fn new(product: &Product) -> Option<Self> {
         let &Product { dtype, sizes: [batch, m, n, k], a, b, out } = product;
         let attempt = |[m, n]: [usize; 2], [a, b, out]: [Matrices; 3]| {
-            let [a, b, out] = [(a, m, k), (b, k, n), (out, m, n)].map(|(matrices, rows, columns)| {
-                BlasOperand::new(matrices, rows, columns, dtype.size())
-            });
+            let [a, b, out] =
+                [(a, m, k), (b, k, n), (out, m, n)].map(|(matrices, rows, columns)| {
+                    BlasOperand::new(matrices, rows, columns, dtype.size())
+                });
             let [batch, m, n, k] = [batch, m, n, k].map(|size| c_int::try_from(size).ok());
             let out = out.filter(|out| out.transpose == CUBLAS_OP_N);
             Some(Self { sizes: [batch?, m?, n?, k?], operands: [a?, b?, out?] })
         };
-        let transposed = |x: Matrices| Matrices { strides: [x.strides[0], x.strides[2], x.strides[1]], ..x };
+        let transposed =
+            |x: Matrices| Matrices { strides: [x.strides[0], x.strides[2], x.strides[1]], ..x };
         // A row-major result is the column-major outᵀ = bᵀ · aᵀ.
         attempt([n, m], [b, a, out].map(transposed)).or_else(|| attempt([m, n], [a, b, out]))
     }
@@ -215,7 +252,8 @@ impl BlasOperand {
             fits.then(|| c_int::try_from(leading).ok()).flatten()
         };
         let plain = leading((rows, down), (columns, across)).map(|leading| (CUBLAS_OP_N, leading));
-        let (transpose, leading) = plain.or_else(|| Some((CUBLAS_OP_T, leading((columns, across), (rows, down))?)))?;
+        let (transpose, leading) =
+            plain.or_else(|| Some((CUBLAS_OP_T, leading((columns, across), (rows, down))?)))?;
         let address = matrices.memory + (matrices.offset * size) as u64;
         (batch >= 0).then_some(Self { address, transpose, leading, batch_stride: batch as i64 })
     }
@@ -227,13 +265,28 @@ mod tests {
 
     fn product(a: [isize; 3], b: [isize; 3], out: [isize; 3]) -> Product {
         let at = |memory, strides| Matrices { memory, offset: 2, strides };
-        Product { dtype: DataType::F32, sizes: [7, 2, 3, 5], a: at(100, a), b: at(200, b), out: at(300, out) }
+        Product {
+            dtype: DataType::F32,
+            sizes: [7, 2, 3, 5],
+            a: at(100, a),
+            b: at(200, b),
+            out: at(300, out),
+        }
     }
 
     #[test]
     fn a_row_major_result_swaps_the_operands() {
-        let operand = |address, transpose, leading, batch_stride| BlasOperand { address, transpose, leading, batch_stride };
-        let operands = [operand(208, CUBLAS_OP_T, 6, 0), operand(108, CUBLAS_OP_N, 5, 10), operand(308, CUBLAS_OP_N, 3, 6)];
+        let operand = |address, transpose, leading, batch_stride| BlasOperand {
+            address,
+            transpose,
+            leading,
+            batch_stride,
+        };
+        let operands = [
+            operand(208, CUBLAS_OP_T, 6, 0),
+            operand(108, CUBLAS_OP_N, 5, 10),
+            operand(308, CUBLAS_OP_N, 3, 6),
+        ];
         let call = BlasCall::new(&product([10, 5, 1], [0, 1, 6], [6, 3, 1]));
         assert_eq!(call, Some(BlasCall { sizes: [7, 3, 2, 5], operands }));
     }
@@ -242,7 +295,10 @@ mod tests {
     fn a_column_major_result_keeps_them() {
         let call = BlasCall::new(&product([10, 5, 1], [15, 3, 1], [6, 1, 2])).unwrap();
         assert_eq!(call.sizes, [7, 2, 3, 5]);
-        assert_eq!(call.operands.map(|x| (x.transpose, x.leading)), [(CUBLAS_OP_T, 5), (CUBLAS_OP_T, 3), (CUBLAS_OP_N, 2)]);
+        assert_eq!(
+            call.operands.map(|x| (x.transpose, x.leading)),
+            [(CUBLAS_OP_T, 5), (CUBLAS_OP_T, 3), (CUBLAS_OP_N, 2)]
+        );
     }
 
     #[test]

@@ -80,10 +80,20 @@ pub(crate) trait Driver: Send {
     /// Frees once the queue is done with the memory.
     unsafe fn free(&mut self, memory: RawHandle);
     unsafe fn upload(&mut self, memory: RawHandle, offset: usize, bytes: &[u8]) -> GpuResult<()>;
-    unsafe fn download(&mut self, memory: RawHandle, offset: usize, bytes: &mut [u8]) -> GpuResult<()>;
+    unsafe fn download(
+        &mut self,
+        memory: RawHandle,
+        offset: usize,
+        bytes: &mut [u8],
+    ) -> GpuResult<()>;
     /// Compiles a text whose kernel is named `run`, and gives its number.
     fn compile(&mut self, source: &str) -> GpuResult<usize>;
-    unsafe fn launch(&mut self, kernel: usize, groups: usize, arguments: &[Argument]) -> GpuResult<()>;
+    unsafe fn launch(
+        &mut self,
+        kernel: usize,
+        groups: usize,
+        arguments: &[Argument],
+    ) -> GpuResult<()>;
     /// Enqueues a product through a library, if there is one that can do it.
     unsafe fn multiply(&mut self, _product: &Product) -> GpuResult<bool> {
         Ok(false)

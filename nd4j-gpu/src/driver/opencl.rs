@@ -6,8 +6,12 @@ use std::ptr::{null, null_mut};
 
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
-use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device};
-use opencl3::error_codes::{CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, ClError};
+use opencl3::device::{
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
+};
+use opencl3::error_codes::{
+    CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, ClError,
+};
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::platform::get_platforms;
@@ -38,7 +42,9 @@ pub(crate) fn open(index: usize) -> GpuResult<(Box<dyn Driver>, Properties)> {
         other => failed("to list its platforms")(other),
     })?;
     // A platform without devices answers with an error.
-    let ids = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
+    let ids = platforms
+        .iter()
+        .flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
     let mut devices: Vec<_> = ids.map(Device::new).collect();
     devices.sort_by_key(|device| device.dev_type().unwrap_or(0) & CL_DEVICE_TYPE_GPU == 0);
     let count = devices.len();
@@ -60,7 +66,10 @@ fn connect(device: &Device) -> Result<(Box<dyn Driver>, Properties), ClError> {
         0 => "-w",
         _ => "-w -cl-fp32-correctly-rounded-divide-sqrt",
     };
-    Ok((Box::new(OpenCl { buffers: HashMap::new(), kernels: Vec::new(), queue, context, options }), properties))
+    Ok((
+        Box::new(OpenCl { buffers: HashMap::new(), kernels: Vec::new(), queue, context, options }),
+        properties,
+    ))
 }
 
 impl Driver for OpenCl {
@@ -86,14 +95,21 @@ impl Driver for OpenCl {
     unsafe fn upload(&mut self, memory: RawHandle, offset: usize, bytes: &[u8]) -> GpuResult<()> {
         let buffer = self.buffers.get_mut(&memory).ok_or(GpuError::ForeignMemory)?;
         // SAFETY: the call blocks until it is done with `bytes`.
-        let copy = unsafe { self.queue.enqueue_write_buffer(buffer, CL_BLOCKING, offset, bytes, &[]) };
+        let copy =
+            unsafe { self.queue.enqueue_write_buffer(buffer, CL_BLOCKING, offset, bytes, &[]) };
         copy.map(drop).map_err(failed("to copy to the device"))
     }
 
-    unsafe fn download(&mut self, memory: RawHandle, offset: usize, bytes: &mut [u8]) -> GpuResult<()> {
+    unsafe fn download(
+        &mut self,
+        memory: RawHandle,
+        offset: usize,
+        bytes: &mut [u8],
+    ) -> GpuResult<()> {
         let buffer = self.buffers.get(&memory).ok_or(GpuError::ForeignMemory)?;
         // SAFETY: the call blocks until it is done with `bytes`.
-        let copy = unsafe { self.queue.enqueue_read_buffer(buffer, CL_BLOCKING, offset, bytes, &[]) };
+        let copy =
+            unsafe { self.queue.enqueue_read_buffer(buffer, CL_BLOCKING, offset, bytes, &[]) };
         copy.map(drop).map_err(failed("to copy from the device"))
     }
 
@@ -104,7 +120,12 @@ impl Driver for OpenCl {
         Ok(self.kernels.len() - 1)
     }
 
-    unsafe fn launch(&mut self, kernel: usize, groups: usize, arguments: &[Argument]) -> GpuResult<()> {
+    unsafe fn launch(
+        &mut self,
+        kernel: usize,
+        groups: usize,
+        arguments: &[Argument],
+    ) -> GpuResult<()> {
         let (kernel, threads) = (&self.kernels[kernel], groups * GROUP);
         // SAFETY: the caller vouches for the arguments, which OpenCL copies, as it does the sizes.
         let enqueue = || unsafe {

@@ -26,7 +26,11 @@ pub(super) struct Operand<'a> {
 }
 
 impl<'a> Operand<'a> {
-    pub(super) fn new(gpu: &Gpu, memory: Option<&GpuMemory>, layout: &'a Layout) -> GpuResult<Self> {
+    pub(super) fn new(
+        gpu: &Gpu,
+        memory: Option<&GpuMemory>,
+        layout: &'a Layout,
+    ) -> GpuResult<Self> {
         Ok(Self { block: memory.ok_or(GpuError::ForeignMemory)?.on(gpu)?, layout })
     }
 
@@ -64,12 +68,20 @@ impl Arguments {
         self.sizes([operand.layout.offset()]);
         let mut strides = operand.layout.strides();
         for &(axes, rank) in spaces {
-            self.words((0..rank).map(|axis| strides[..axes].get(axis).map_or(0, |&stride| stride as u64)));
+            self.words(
+                (0..rank).map(|axis| strides[..axes].get(axis).map_or(0, |&stride| stride as u64)),
+            );
             strides = &strides[axes..];
         }
     }
 
-    pub(super) fn program(&mut self, gpu: &Gpu, program: &Program, inputs: &[Input<'_>], spaces: &[Space]) -> GpuResult<()> {
+    pub(super) fn program(
+        &mut self,
+        gpu: &Gpu,
+        program: &Program,
+        inputs: &[Input<'_>],
+        spaces: &[Space],
+    ) -> GpuResult<()> {
         for input in inputs {
             self.operand(Operand::input(gpu, input)?, spaces);
         }

@@ -23,7 +23,13 @@ pub(super) fn map(gpu: &Gpu, op: &Op<'_>, program: &Program) -> Result<Outcome> 
     let (mut arguments, space, groups) = walk_output(gpu, op)?;
     arguments.program(gpu, program, op.inputs(), &[space])?;
     // SAFETY: these are the plan's output and program, over its shape.
-    unsafe { arguments.launch(gpu, Kernel::Map { steps: program.steps().to_vec(), rank: space.1 }, groups) }
+    unsafe {
+        arguments.launch(
+            gpu,
+            Kernel::Map { steps: program.steps().to_vec(), rank: space.1 },
+            groups,
+        )
+    }
 }
 
 pub(super) fn gather(gpu: &Gpu, op: &Op<'_>) -> Result<Outcome> {
@@ -43,10 +49,14 @@ pub(super) fn random(gpu: &Gpu, op: &Op<'_>, draw: &Draw) -> Result<Outcome> {
     let (dtype, len) = (op.output().dtype(), op.output().layout().len());
     let float = |value| bits(Scalar::Float(value), dtype);
     let (distribution, parameters) = match draw.law {
-        Law::Uniform { low, width, top, .. } => (Distribution::Uniform, [low, width, top].map(float)),
+        Law::Uniform { low, width, top, .. } => {
+            (Distribution::Uniform, [low, width, top].map(float))
+        }
         Law::Normal { mean, std, .. } => (Distribution::Normal, [mean, std, 0.0].map(float)),
         // The same test in integers, which every device has.
-        Law::Bernoulli { p, .. } => (Distribution::Bernoulli, [(p * 2_f64.powi(52)).ceil() as u64, 0, 0]),
+        Law::Bernoulli { p, .. } => {
+            (Distribution::Bernoulli, [(p * 2_f64.powi(52)).ceil() as u64, 0, 0])
+        }
         Law::Integer { low, most, .. } => (Distribution::Integer, [low, most, 0]),
         _ => return Ok(Outcome::Unsupported),
     };
@@ -55,5 +65,11 @@ pub(super) fn random(gpu: &Gpu, op: &Op<'_>, draw: &Draw) -> Result<Outcome> {
     arguments.words([draw.seed, draw.stream, draw.position].into_iter().chain(parameters));
     arguments.operand(Operand::output(gpu, op.output())?, &[]);
     // SAFETY: the plan's output is `len` elements without gaps.
-    unsafe { arguments.launch(gpu, Kernel::Random { dtype, distribution }, len.div_ceil(GROUP * draw.per_block())) }
+    unsafe {
+        arguments.launch(
+            gpu,
+            Kernel::Random { dtype, distribution },
+            len.div_ceil(GROUP * draw.per_block()),
+        )
+    }
 }

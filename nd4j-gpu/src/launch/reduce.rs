@@ -48,7 +48,14 @@ pub(super) fn reduce(gpu: &Gpu, op: &Op<'_>, how: ReduceOp, program: &Program) -
         let partial = Partial { blocks: blocks.collect::<Result<_>>()?, layout };
 
         let mut arguments = Arguments::default();
-        arguments.sizes([results, terms, parts, threads.width, threads.lane_step, threads.slot_step]);
+        arguments.sizes([
+            results,
+            terms,
+            parts,
+            threads.width,
+            threads.lane_step,
+            threads.slot_step,
+        ]);
         arguments.space(shape, kept.1);
         arguments.space(lengths, reduced.1);
         for destination in partial.operands().chain((parts == 1).then_some(output)) {
@@ -67,7 +74,9 @@ pub(super) fn reduce(gpu: &Gpu, op: &Op<'_>, how: ReduceOp, program: &Program) -
         let kernel = Kernel::Reduce { op: how, dtype, steps, kept: kept.1, reduced: reduced.1 };
         // SAFETY: the sources are the plan's inputs or the last pass's results. Each destination is
         // scratch with `parts` elements for each result, or the plan's output when there is one part.
-        let outcome = unsafe { arguments.launch(gpu, kernel, results.div_ceil(GROUP / threads.width) * parts) }?;
+        let outcome = unsafe {
+            arguments.launch(gpu, kernel, results.div_ceil(GROUP / threads.width) * parts)
+        }?;
         if parts == 1 || outcome != Outcome::Done {
             return Ok(outcome);
         }
@@ -87,7 +96,8 @@ struct Threads {
 
 impl Threads {
     fn new(lead: &Layout, kept_axes: usize, results: usize) -> Self {
-        let (strides, most) = (lead.strides(), (lead.len() / results).min(GROUP).next_power_of_two());
+        let (strides, most) =
+            (lead.strides(), (lead.len() / results).min(GROUP).next_power_of_two());
         let [kept, reduced] = [kept_axes, strides.len()].map(|end| strides[end - 1].unsigned_abs());
         if reduced <= kept || results == 1 {
             return Self { width: most, lane_step: 1, slot_step: most };

@@ -14,7 +14,13 @@ pub(super) fn map(text: &mut Text, steps: &[Step], rank: usize) {
     let (dtype, space) = (steps[steps.len() - 1].dtype(), ("s", rank));
     declare_output(text, dtype, space);
     let inputs = text.program(steps, &[space]);
-    each_element(text, dtype, space, inputs, &format!("{}results[k] = v{};", statements(steps), steps.len() - 1));
+    each_element(
+        text,
+        dtype,
+        space,
+        inputs,
+        &format!("{}results[k] = v{};", statements(steps), steps.len() - 1),
+    );
 }
 
 /// Takes `len`, the space, the output, the table, and then each index with the length and stride of its axis.
@@ -42,11 +48,21 @@ fn declare_output(text: &mut Text, dtype: DataType, space: Space) {
 }
 
 /// Runs `compute`, which sets `results[k]`, with each operand at the current element.
-fn each_element(text: &mut Text, dtype: DataType, space: Space, mut operands: Vec<String>, compute: &str) {
-    let each = format!("for (int k = 0; k < {ELEMENTS_PER_THREAD}; k++) if (first + k * GROUP < len) {{");
+fn each_element(
+    text: &mut Text,
+    dtype: DataType,
+    space: Space,
+    mut operands: Vec<String>,
+    compute: &str,
+) {
+    let each =
+        format!("for (int k = 0; k < {ELEMENTS_PER_THREAD}; k++) if (first + k * GROUP < len) {{");
     operands.push("out".into());
     text.line(format!("i64 first = GROUP_ID * (GROUP * {ELEMENTS_PER_THREAD}) + THREAD_ID;"));
-    text.line(format!("{} results[{ELEMENTS_PER_THREAD}]; i64 places[{ELEMENTS_PER_THREAD}];", c_type(dtype)));
+    text.line(format!(
+        "{} results[{ELEMENTS_PER_THREAD}]; i64 places[{ELEMENTS_PER_THREAD}];",
+        c_type(dtype)
+    ));
     text.line(format!("UNROLL\n{each}"));
     text.locate(&operands, ("offset", "at"), space, "first + k * GROUP");
     text.line(format!("{compute}\nplaces[k] = out_at;\n}}"));

@@ -25,12 +25,31 @@ use crate::driver::{Api, GROUP};
 /// Everything on which a kernel's text depends, and so its key in the cache. A rank is that of a space.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kernel {
-    Map { steps: Vec<Step>, rank: usize },
+    Map {
+        steps: Vec<Step>,
+        rank: usize,
+    },
     /// One pass of a reduction. With no steps, it reads the partial results of an earlier pass.
-    Reduce { op: ReduceOp, dtype: DataType, steps: Vec<Step>, kept: usize, reduced: usize },
-    Gather { dtype: DataType, indices: usize, rank: usize },
-    Random { dtype: DataType, distribution: Distribution },
-    Gemm { dtype: DataType, rank: usize },
+    Reduce {
+        op: ReduceOp,
+        dtype: DataType,
+        steps: Vec<Step>,
+        kept: usize,
+        reduced: usize,
+    },
+    Gather {
+        dtype: DataType,
+        indices: usize,
+        rank: usize,
+    },
+    Random {
+        dtype: DataType,
+        distribution: Distribution,
+    },
+    Gemm {
+        dtype: DataType,
+        rank: usize,
+    },
 }
 
 impl Kernel {
@@ -39,7 +58,9 @@ impl Kernel {
         match self {
             Self::Map { steps, .. } => in_steps(steps),
             Self::Reduce { dtype, steps, .. } => *dtype == DataType::F64 || in_steps(steps),
-            Self::Gather { dtype, .. } | Self::Random { dtype, .. } | Self::Gemm { dtype, .. } => *dtype == DataType::F64,
+            Self::Gather { dtype, .. } | Self::Random { dtype, .. } | Self::Gemm { dtype, .. } => {
+                *dtype == DataType::F64
+            }
         }
     }
 
@@ -47,9 +68,15 @@ impl Kernel {
         let mut text = Text::default();
         match self {
             Self::Map { steps, rank } => map::map(&mut text, steps, *rank),
-            Self::Reduce { op, dtype, steps, kept, reduced } => reduce::reduce(&mut text, (*op, *dtype), steps, [*kept, *reduced]),
-            Self::Gather { dtype, indices, rank } => map::gather(&mut text, *dtype, *indices, *rank),
-            Self::Random { dtype, distribution } => random::random(&mut text, *dtype, *distribution),
+            Self::Reduce { op, dtype, steps, kept, reduced } => {
+                reduce::reduce(&mut text, (*op, *dtype), steps, [*kept, *reduced])
+            }
+            Self::Gather { dtype, indices, rank } => {
+                map::gather(&mut text, *dtype, *indices, *rank)
+            }
+            Self::Random { dtype, distribution } => {
+                random::random(&mut text, *dtype, *distribution)
+            }
             Self::Gemm { dtype, rank } => gemm::gemm(&mut text, *dtype, *rank),
         }
         let dialect = match api {
@@ -57,9 +84,12 @@ impl Kernel {
             Api::OpenCl => include_str!("opencl.h"),
         };
         let Text { parameters, functions, body } = text;
-        let (common, has_f64, list) = (include_str!("common.h"), u8::from(has_f64), parameters.join(", "));
+        let (common, has_f64, list) =
+            (include_str!("common.h"), u8::from(has_f64), parameters.join(", "));
         Source {
-            text: format!("#define GROUP {GROUP}\n#define HAS_F64 {has_f64}\n{dialect}{common}{functions}\nKERNEL run({list}) {{\n{body}}}\n"),
+            text: format!(
+                "#define GROUP {GROUP}\n#define HAS_F64 {has_f64}\n{dialect}{common}{functions}\nKERNEL run({list}) {{\n{body}}}\n"
+            ),
             parameters: parameters.len(),
         }
     }
@@ -121,7 +151,13 @@ impl Text {
     }
 
     /// Defines `{operand}_{to}` for each operand: `{operand}_{from}`, moved to the flat `index` of a space.
-    fn locate(&mut self, operands: &[String], (from, to): (&str, &str), (space, rank): Space, index: &str) {
+    fn locate(
+        &mut self,
+        operands: &[String],
+        (from, to): (&str, &str),
+        (space, rank): Space,
+        index: &str,
+    ) {
         let mut code = String::new();
         for operand in operands {
             let _ = write!(code, "i64 {operand}_{to} = {operand}_{from}; ");

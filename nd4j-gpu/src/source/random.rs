@@ -33,12 +33,17 @@ pub(super) fn random(text: &mut Text, dtype: DataType, distribution: Distributio
         Distribution::Uniform => format!("fmin({p0} + {p1} * UNIT(WORD(k)), {p2})"),
         Distribution::Normal => format!("{p0} + {p1} * normal(WORD(k & ~1), WORD(k | 1), k & 1)"),
         Distribution::Bernoulli => "words[k] >> 12 < p0".into(),
-        Distribution::Integer => "p0 + (per_block == 1 ? scale(words[1], words[0], p1) : scale(words[k], 0, p1))".into(),
+        Distribution::Integer => {
+            "p0 + (per_block == 1 ? scale(words[1], words[0], p1) : scale(words[k], 0, p1))".into()
+        }
     };
     text.line("u64 block = (u64)(GROUP_ID * GROUP + THREAD_ID), words[2];");
     text.line("philox(seed, position + block, stream, words);");
     text.line("for (int k = 0; k < (int)per_block && block * per_block + k < len; k++) {");
-    text.line(format!("out[out_offset + block * per_block + k] = ({})({element});\n}}", c_type(dtype)));
+    text.line(format!(
+        "out[out_offset + block * per_block + k] = ({})({element});\n}}",
+        c_type(dtype)
+    ));
 }
 
 /// The macros with which `random.h` makes floats. Constants are given by their bits, so no compiler
@@ -50,12 +55,18 @@ fn float_definitions(dtype: DataType) -> String {
         from_word(&format!("((u64){bits:#x})"), dtype)
     };
     let (terms, word, unit) = match single {
-        true => (5, "(words[(k) / 2] >> (k) % 2 * 32 & 0xffffffffu)", format!("(real)((w) >> 8) * {}", constant(2_f64.powi(-24)))),
+        true => (
+            5,
+            "(words[(k) / 2] >> (k) % 2 * 32 & 0xffffffffu)",
+            format!("(real)((w) >> 8) * {}", constant(2_f64.powi(-24))),
+        ),
         false => (10, "words[k]", format!("(real)((w) >> 12) * {}", constant(2_f64.powi(-52)))),
     };
     let horner = |denominator: fn(u64) -> u64| {
         let coefficient = |k| constant(1.0 / denominator(k) as f64);
-        (0..terms - 1).rev().fold(coefficient(terms - 1), |sum, k| format!("({sum} * (x) + {})", coefficient(k)))
+        (0..terms - 1)
+            .rev()
+            .fold(coefficient(terms - 1), |sum, k| format!("({sum} * (x) + {})", coefficient(k)))
     };
     let macros = [
         ("WORD(k)", word.to_owned()),
@@ -67,5 +78,7 @@ fn float_definitions(dtype: DataType) -> String {
         ("HALF_PI", constant(FRAC_PI_2)),
         ("LN_2", constant(LN_2)),
     ];
-    macros.iter().fold(format!("typedef {dtype} real;\n"), |text, (name, value)| format!("{text}#define {name} ({value})\n"))
+    macros.iter().fold(format!("typedef {dtype} real;\n"), |text, (name, value)| {
+        format!("{text}#define {name} ({value})\n")
+    })
 }

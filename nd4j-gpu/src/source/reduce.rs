@@ -15,7 +15,12 @@ pub(crate) const TERMS_PER_THREAD: usize = 32;
 
 /// Takes the sizes and thread steps below, the two spaces, the values' destination, for an
 /// arg-reduction the positions' destination, and then the program or the earlier pass's results.
-pub(super) fn reduce(text: &mut Text, (op, dtype): (ReduceOp, DataType), steps: &[Step], [kept, reduced]: [usize; 2]) {
+pub(super) fn reduce(
+    text: &mut Text,
+    (op, dtype): (ReduceOp, DataType),
+    steps: &[Step],
+    [kept, reduced]: [usize; 2],
+) {
     let (kept, reduced, name) = (("k", kept), ("r", reduced), c_type(dtype));
     let is_arg = op.combiner().is_none();
     text.numbers("i64", &["results", "terms", "parts", "width", "lane_step", "slot_step"]);
@@ -46,7 +51,8 @@ pub(super) fn reduce(text: &mut Text, (op, dtype): (ReduceOp, DataType), steps: 
         ReduceOp::Min | ReduceOp::ArgMin => (greatest, "<"),
         _ => (least, ">"),
     };
-    let combine = match op.combiner().and_then(|combiner| apply(combiner, dtype, "value", "other")) {
+    let combine = match op.combiner().and_then(|combiner| apply(combiner, dtype, "value", "other"))
+    {
         Some(combined) => format!("value = ({name})({combined});"),
         None => format!(
             "if (other == value || (other != other && value != value) ? other_position < position \
@@ -57,21 +63,28 @@ pub(super) fn reduce(text: &mut Text, (op, dtype): (ReduceOp, DataType), steps: 
     let if_arg = |code: &'static str| if is_arg { code } else { "" };
 
     text.line(format!("SHARED {name} values[GROUP]; {}", if_arg("SHARED i64 positions[GROUP];")));
-    text.line("int t = THREAD_ID, lanes = (int)width, slots = GROUP / lanes, step = (int)lane_step;");
+    text.line(
+        "int t = THREAD_ID, lanes = (int)width, slots = GROUP / lanes, step = (int)lane_step;",
+    );
     text.line("int lane = t / step & lanes - 1, slot = t / (int)slot_step & slots - 1;");
     text.line("i64 block = GROUP_ID, part = split(&block, parts), result = block * slots + slot;");
     text.line(format!("{name} value = {identity}; i64 position = I64_MAX;"));
     text.line("if (result < results) {");
     text.locate(&inputs, ("offset", "start"), kept, "result");
     text.line(format!("UNROLL_SOME\nfor (int n = 0; n < {TERMS_PER_THREAD}; n++) {{"));
-    text.line(format!("i64 j = (part * {TERMS_PER_THREAD} + n) * lanes + lane;\nif (j < terms) {{"));
+    text.line(format!(
+        "i64 j = (part * {TERMS_PER_THREAD} + n) * lanes + lane;\nif (j < terms) {{"
+    ));
     text.locate(&inputs, ("start", "at"), reduced, "j");
     text.line(format!("{term}\n{combine}\n}} }} }}"));
     text.line(format!("values[t] = value; {}", if_arg("positions[t] = position;")));
     text.line("for (int gap = lanes / 2; gap > 0; gap /= 2) {\nBARRIER;\nif (lane < gap) {");
     text.line(format!("{name} value = values[t], other = values[t + gap * step];"));
     text.line(if_arg("i64 position = positions[t], other_position = positions[t + gap * step];"));
-    text.line(format!("{combine}\nvalues[t] = value; {}\n}} }}", if_arg("positions[t] = position;")));
+    text.line(format!(
+        "{combine}\nvalues[t] = value; {}\n}} }}",
+        if_arg("positions[t] = position;")
+    ));
     text.line("BARRIER;\nif (lane == 0 && result < results) {");
     text.locate(&outputs, ("offset", "at"), kept, "result");
     text.line("out_values[out_values_at + part] = values[t];");

@@ -55,7 +55,9 @@ pub(super) fn limits(dtype: DataType) -> [String; 2] {
     match dtype {
         DataType::Bool => ["0".into(), "1".into()],
         _ if dtype.is_float() => ["-", ""].map(|sign| format!("({name}){sign}F32_INFINITY")),
-        _ if dtype.is_signed() => ["~", ""].map(|flip| format!("({name}){flip}(I64_MAX >> {})", 64 - bits)),
+        _ if dtype.is_signed() => {
+            ["~", ""].map(|flip| format!("({name}){flip}(I64_MAX >> {})", 64 - bits))
+        }
         _ => [format!("({name})0"), format!("({name})~(u64)0")],
     }
 }
@@ -85,7 +87,10 @@ pub(super) fn cast(value: &str, from: DataType, to: DataType) -> String {
 pub(super) fn apply(op: MapOp, dtype: DataType, a: &str, b: &str) -> Option<String> {
     // Signed overflow is undefined in C, and types narrower than `int` become signed.
     let unsigned = if dtype.size() == 8 { "u64" } else { "u32" };
-    let text = template(op, dtype)?.replace("$f", op.name()).replace("$T", c_type(dtype)).replace("$U", unsigned);
+    let text = template(op, dtype)?
+        .replace("$f", op.name())
+        .replace("$T", c_type(dtype))
+        .replace("$U", unsigned);
     let text = text.replace("$N", &(8 * dtype.size()).to_string());
     Some(text.replace("$a", a).replace("$b", b))
 }
@@ -96,7 +101,8 @@ fn template(op: MapOp, dtype: DataType) -> Option<&'static str> {
     use MapOp::*;
     let shared = match op {
         _ if dtype.is_half() => {
-            return (op == NextAfter).then_some("half_nextafter($a, $b, $T_to_f32($a), $T_to_f32($b))");
+            return (op == NextAfter)
+                .then_some("half_nextafter($a, $b, $T_to_f32($a), $T_to_f32($b))");
         }
         Equal => "$a == $b",
         NotEqual => "$a != $b",
@@ -144,8 +150,9 @@ fn float_template(op: MapOp) -> Option<&'static str> {
         Round => "rint($a)",
         RoundAway => "round($a)",
         Sigmoid => "($a < 0 ? exp($a) : ($T)1) / (($T)1 + exp(-fabs($a)))",
-        Sqrt | Cbrt | Floor | Ceil | Trunc | Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p | Sin | Cos | Tan
-        | Asin | Acos | Atan | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh | Erf | Erfc => "$f($a)",
+        Sqrt | Cbrt | Floor | Ceil | Trunc | Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p
+        | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh
+        | Erf | Erfc => "$f($a)",
         Lgamma | Digamma | Trigamma => "$f((widest)$a)",
         _ => return None,
     })
@@ -167,7 +174,9 @@ fn integer_template(op: MapOp, dtype: DataType) -> Option<&'static str> {
             "$b == 0 ? ($T)0 : $b == -1 ? ($T)(($U)0 - ($U)$a) : $a / $b - ($T)($a % $b != 0 && ($a < 0) != ($b < 0))"
         }
         Rem if signed => "$b == 0 || $b == -1 ? ($T)0 : $a % $b",
-        Remainder if signed => "$b == 0 || $b == -1 || $a % $b == 0 ? ($T)0 : $a % $b + (($a < 0) != ($b < 0) ? $b : ($T)0)",
+        Remainder if signed => {
+            "$b == 0 || $b == -1 || $a % $b == 0 ? ($T)0 : $a % $b + (($a < 0) != ($b < 0) ? $b : ($T)0)"
+        }
         Divide | FloorDivide => "$b == 0 ? ($T)0 : $a / $b",
         Rem | Remainder => "$b == 0 ? ($T)0 : $a % $b",
         Pow if signed => "$b >= 0 || $a == 1 || $a == -1 ? wrapping_pow((u64)$a, (u64)$b) : 0",

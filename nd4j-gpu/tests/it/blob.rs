@@ -1,6 +1,6 @@
 use caffe_blob::prelude::*;
-use nd4j_gpu::backend::strict;
 use nd4j_gpu::Result;
+use nd4j_gpu::backend::strict;
 
 use crate::on_gpu;
 
@@ -21,8 +21,14 @@ fn a_blob_computes_where_its_values_are() -> Result<()> {
             blob.update()?;
             blob.mutable_gpu_data()?.mul_in_place(2.0)
         })?;
-        assert_eq!((gpu.stats().uploads, gpu.stats().downloads), (before.uploads, before.downloads));
-        assert_eq!(strict(|| Ok::<_, nd4j_gpu::Error>((blob.asum_data()?, blob.sumsq_diff()?)))?, (20.0, 4.0));
+        assert_eq!(
+            (gpu.stats().uploads, gpu.stats().downloads),
+            (before.uploads, before.downloads)
+        );
+        assert_eq!(
+            strict(|| Ok::<_, nd4j_gpu::Error>((blob.asum_data()?, blob.sumsq_diff()?)))?,
+            (20.0, 4.0)
+        );
         assert_eq!(*blob.cpu_data()?, [0.0, -6.0, 4.0, -10.0]);
 
         blob.mutable_cpu_diff()?[1] = 7.0;
@@ -37,7 +43,9 @@ fn a_blob_computes_where_its_values_are() -> Result<()> {
 #[test]
 fn training_on_the_device_reaches_the_loss_of_the_host() -> Result<()> {
     if !std::path::Path::new(example::DIGITS).exists() {
-        println!("skipped: training on the GPU, because the workspace's digits are not beside this crate");
+        println!(
+            "skipped: training on the GPU, because the workspace's digits are not beside this crate"
+        );
         return Ok(());
     }
     on_gpu(|gpu| {

@@ -42,7 +42,11 @@ on_the_device! {
 fn the_rest_falls_back() -> Result<()> {
     on_gpu(|gpu| {
         for suite in Suite::ALL {
-            let types: &[_] = if NATIVE.contains(suite) { &[DataType::Complex32] } else { &[DataType::Complex32, DataType::I16] };
+            let types: &[_] = if NATIVE.contains(suite) {
+                &[DataType::Complex32]
+            } else {
+                &[DataType::Complex32, DataType::I16]
+            };
             Kit::new(gpu.clone()).types(types).run(*suite)?;
         }
         Ok(())

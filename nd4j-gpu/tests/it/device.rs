@@ -8,7 +8,13 @@ use crate::on_gpu;
 fn a_device_that_is_not_there_is_an_error() {
     for api in [Api::Cuda, Api::OpenCl] {
         let error = Gpu::open(api, 999).unwrap_err();
-        assert!(matches!(error.downcast_ref(), Some(GpuError::NoDriver { .. } | GpuError::NoDevice { .. })), "{error}");
+        assert!(
+            matches!(
+                error.downcast_ref(),
+                Some(GpuError::NoDriver { .. } | GpuError::NoDevice { .. })
+            ),
+            "{error}"
+        );
     }
 }
 
@@ -22,7 +28,10 @@ fn a_loop_with_new_constants_and_sizes_compiles_and_allocates_once() -> Result<(
         let last = (1..20).map(step).last().expect("there are steps")?;
         let after = gpu.stats();
         assert_eq!(after.launches, before.launches + 19);
-        assert_eq!((after.compilations, after.uploads, after.downloads), (before.compilations, 0, 0));
+        assert_eq!(
+            (after.compilations, after.uploads, after.downloads),
+            (before.compilations, 0, 0)
+        );
         // One result is alive while the next is made.
         assert!(after.allocations <= before.allocations + 1);
         assert_eq!(last.item()?, 981.0 * 20.0);
@@ -33,7 +42,8 @@ fn a_loop_with_new_constants_and_sizes_compiles_and_allocates_once() -> Result<(
 #[test]
 fn softmax_and_statistics_stay_on_the_device() -> Result<()> {
     on_gpu(|gpu| {
-        let host = Array::random([37, 300], Normal { mean: 500.0_f32, std: 3.0 }, &mut Rng::new(1))?;
+        let host =
+            Array::random([37, 300], Normal { mean: 500.0_f32, std: 3.0 }, &mut Rng::new(1))?;
         let x = host.to_backend(gpu)?;
         let results = strict(|| Ok::<_, nd4j_gpu::Error>([x.softmax(1)?, x.std_axis(0, 1.0)?]))?;
         assert_eq!(gpu.stats().downloads, 0);
@@ -48,7 +58,10 @@ fn softmax_and_statistics_stay_on_the_device() -> Result<()> {
 fn a_fallback_is_visible() -> Result<()> {
     on_gpu(|gpu| {
         let x = gpu.from_vec(3, vec![3, 1, 2])?;
-        assert!(matches!(strict(|| x.sort(0)).unwrap_err().kind(), ErrorKind::Unsupported { kind: "sort", .. }));
+        assert!(matches!(
+            strict(|| x.sort(0)).unwrap_err().kind(),
+            ErrorKind::Unsupported { kind: "sort", .. }
+        ));
         assert_eq!(x.sort(0)?.to_vec(), [1, 2, 3]);
         Ok(())
     })
@@ -75,14 +88,25 @@ fn misuse_is_an_error() -> Result<()> {
 fn foreign_code_reaches_an_array_through_its_raw_handle() -> Result<()> {
     on_gpu(|gpu| {
         let x = gpu.from_vec(3, vec![1, 2, 3])? * 10;
-        let (memory, mut seen) = (x.device_memory().expect("it is on a device").as_raw(), [0_i32; 3]);
+        let (memory, mut seen) =
+            (x.device_memory().expect("it is on a device").as_raw(), [0_i32; 3]);
         // SAFETY: the handles are alive, the block holds three `i32`, and both copies block.
         unsafe {
             match gpu.api() {
                 Api::Cuda => cudarc::driver::result::memcpy_dtoh_sync(&mut seen, memory).unwrap(),
                 _ => {
                     let (queue, out) = (gpu.raw_queue() as _, seen.as_mut_ptr().cast());
-                    opencl3::command_queue::enqueue_read_buffer(queue, memory as _, 1, 0, 12, out, 0, std::ptr::null()).unwrap();
+                    opencl3::command_queue::enqueue_read_buffer(
+                        queue,
+                        memory as _,
+                        1,
+                        0,
+                        12,
+                        out,
+                        0,
+                        std::ptr::null(),
+                    )
+                    .unwrap();
                 }
             }
         }

@@ -46,11 +46,13 @@ pub(crate) enum Arrangement {
 }
 
 impl Arrangement {
-    pub(crate) const ALL: [Self; 4] = [Self::RowMajor, Self::ColumnMajor, Self::Reversed, Self::OffsetWithGaps];
+    pub(crate) const ALL: [Self; 4] =
+        [Self::RowMajor, Self::ColumnMajor, Self::Reversed, Self::OffsetWithGaps];
 
     fn layout(self, shape: &[usize]) -> nd4j_api::Result<Layout> {
         let dense = Layout::dense(shape, Order::RowMajor)?;
-        let scaled = |by: isize| dense.strides().iter().map(|stride| stride * by).collect::<Vec<_>>();
+        let scaled =
+            |by: isize| dense.strides().iter().map(|stride| stride * by).collect::<Vec<_>>();
         match self {
             Self::RowMajor => Ok(dense),
             Self::ColumnMajor => Layout::dense(shape, Order::ColumnMajor),
@@ -58,14 +60,20 @@ impl Arrangement {
             Self::OffsetWithGaps => {
                 let roomy: Vec<_> = shape.iter().map(|len| 2 * len + 1).collect();
                 let room = Layout::dense(roomy, Order::RowMajor)?;
-                Layout::new(shape, &room.strides().iter().map(|stride| 2 * stride).collect::<Vec<_>>(), 5)
+                Layout::new(
+                    shape,
+                    &room.strides().iter().map(|stride| 2 * stride).collect::<Vec<_>>(),
+                    5,
+                )
             }
         }
     }
 }
 
 fn scalar(value: &Value) -> Scalar {
-    let real = |value: &Value| value.as_f64().or_else(|| value.as_str()?.parse().ok()).expect("a real number");
+    let real = |value: &Value| {
+        value.as_f64().or_else(|| value.as_str()?.parse().ok()).expect("a real number")
+    };
     match value {
         Value::Bool(value) => Scalar::Bool(*value),
         Value::Array(parts) => Scalar::Complex(Complex::new(real(&parts[0]), real(&parts[1]))),
@@ -116,7 +124,9 @@ impl Case {
             (Ok(got), Want::Several(want)) => (got, &want[..]),
         };
         let want: Vec<_> = want.iter().map(|want| want.arranged(Arrangement::RowMajor)).collect();
-        let forms = |arrays: &[Any]| arrays.iter().map(|a| (a.dtype(), a.shape().to_vec())).collect::<Vec<_>>();
+        let forms = |arrays: &[Any]| {
+            arrays.iter().map(|a| (a.dtype(), a.shape().to_vec())).collect::<Vec<_>>()
+        };
         if forms(&got) != forms(&want) {
             return Err(format!("the result is {:?}, not {:?}", forms(&got), forms(&want)));
         }
@@ -128,7 +138,8 @@ impl Case {
     }
 
     fn matches(&self, got: Scalar, want: Scalar) -> bool {
-        let signed_zeros = ["abs", "negative", "ceil", "floor", "round", "trunc", "copysign"].contains(&&*self.op);
+        let signed_zeros =
+            ["abs", "negative", "ceil", "floor", "round", "trunc", "copysign"].contains(&&*self.op);
         let same = |a: f64, b: f64| a == b || a.is_nan() && b.is_nan();
         let (got, want) = match (got, want) {
             (Scalar::Float(got), Scalar::Float(want)) if signed_zeros && want == 0.0 => {

@@ -19,10 +19,14 @@ fn check(case: &Case, arrangement: Arrangement) -> Result<(), String> {
 /// The number of cases, and what is wrong with each that fails.
 fn run(lines: &str) -> (usize, Vec<String>) {
     let failures = (1..).zip(lines.lines()).filter_map(|(number, line)| {
-        let case: Case = serde_json::from_str(line).unwrap_or_else(|error| panic!("line {number}: {error}"));
+        let case: Case =
+            serde_json::from_str(line).unwrap_or_else(|error| panic!("line {number}: {error}"));
         Arrangement::ALL.into_iter().find_map(|arrangement| {
             let fault = check(&case, arrangement).err()?;
-            Some(format!("line {number}, {} of {}, {arrangement:?}: {fault}", case.op, case.args[0].dtype))
+            Some(format!(
+                "line {number}, {} of {}, {arrangement:?}: {fault}",
+                case.op, case.args[0].dtype
+            ))
         })
     });
     (lines.lines().count(), failures.collect())
@@ -31,7 +35,8 @@ fn run(lines: &str) -> (usize, Vec<String>) {
 #[test]
 fn golden_arrays() {
     let path = nd4j_tests::golden("arrays/cases.jsonl");
-    let (cases, failures) = run(&std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display())));
+    let (cases, failures) = run(&std::fs::read_to_string(&path)
+        .unwrap_or_else(|error| panic!("{}: {error}", path.display())));
     println!("arrays: {cases} cases, {} failed", failures.len());
     assert!(cases > 0 && failures.is_empty(), "{}", failures.join("\n"));
 }
@@ -40,9 +45,13 @@ fn golden_arrays() {
 fn wrong_answers_and_unknown_operations_fail() {
     let line = |op: &str, want: &str| {
         let arg = r#"{"dtype":"float32","shape":[1],"data":[0.0]}"#;
-        format!(r#"{{"op":"{op}","args":[{arg}],"kwargs":{{}},"want":{want},"rtol":0.0,"atol":0.0}}"#)
+        format!(
+            r#"{{"op":"{op}","args":[{arg}],"kwargs":{{}},"want":{want},"rtol":0.0,"atol":0.0}}"#
+        )
     };
-    let array = |dtype: &str, shape: &str, value: &str| format!(r#"{{"dtype":"{dtype}","shape":{shape},"data":[{value}]}}"#);
+    let array = |dtype: &str, shape: &str, value: &str| {
+        format!(r#"{{"dtype":"{dtype}","shape":{shape},"data":[{value}]}}"#)
+    };
     let right = array("float32", "[1]", "-0.0");
     assert_eq!(run(&line("negative", &right)), (1, vec![]));
     for wrong in [

@@ -57,7 +57,10 @@ pub(crate) fn run(case: &Case, args: &[Any]) -> Option<Result<Vec<Any>>> {
     let axis = || case.kwarg::<isize>("axis");
     let list = |name| case.kwarg::<Vec<isize>>(name);
     let lengths = |name| case.kwarg::<Vec<usize>>(name);
-    let axes = || case.kwarg::<Option<Vec<isize>>>("axis").unwrap_or((0..args[0].shape().len() as isize).collect());
+    let axes = || {
+        case.kwarg::<Option<Vec<isize>>>("axis")
+            .unwrap_or((0..args[0].shape().len() as isize).collect())
+    };
     macro_rules! reduce {
         ($array:expr, $method:ident $(, $arg:expr)?) => {
             match case.kwarg("keepdims") {

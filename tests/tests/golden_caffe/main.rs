@@ -13,8 +13,7 @@ use serde_json::Value;
 
 /// The folder of the cases and of the files that they name.
 fn folder() -> PathBuf {
-    let bundled = || Path::new(env!("CARGO_MANIFEST_DIR")).join("golden");
-    std::env::var_os("ND4J_GOLDEN").map_or_else(bundled, PathBuf::from).join("caffe")
+    nd4j_tests::golden("caffe")
 }
 
 fn read_json(path: &Path) -> Value {
