@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::ptr::{null, null_mut};
+use std::sync::{Mutex, PoisonError};
 
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
@@ -35,6 +36,9 @@ fn failed<E: Display>(action: &'static str) -> impl Fn(E) -> GpuError {
 
 /// Opens a device of any platform. GPUs are numbered before the other kinds.
 pub(crate) fn open(index: usize) -> GpuResult<(Box<dyn Driver>, Properties)> {
+    // While one thread makes PoCL find its devices, another is told that there are none, or crashes.
+    static DISCOVERY: Mutex<()> = Mutex::new(());
+    let _alone = DISCOVERY.lock().unwrap_or_else(PoisonError::into_inner);
     let missing = |library| GpuError::NoDriver { api: Api::OpenCl, library };
     let platforms = get_platforms().map_err(|error| match error {
         ClError(-2000) => missing("the OpenCL loader (libOpenCL)"),
