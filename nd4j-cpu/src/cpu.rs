@@ -45,9 +45,10 @@ nd4j_api::use_host_memory!(Cpu);
 nd4j_api::use_host_memory!(CpuAtLevel);
 
 impl Backend for Cpu {
-    // SAFETY: both look-ups give kernels of the kinds asked for, that this machine can run.
-    const DIRECT: Option<Direct> =
-        Some(unsafe { Direct::new(DIRECT_LIMIT, direct_map, direct_reduce) });
+    // SAFETY: these give kernels of the kinds asked for, that this machine can run.
+    const DIRECT: Option<Direct> = Some(unsafe {
+        Direct::new(DIRECT_LIMIT, direct_map, direct_reduce).with_product(matmul::direct)
+    });
 
     #[inline]
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {

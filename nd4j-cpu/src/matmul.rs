@@ -1,6 +1,7 @@
 //! Hands batches of matrix products to [`gemm`].
 
-use nd4j_api::backend::Op;
+use nd4j_api::backend::kernel::ProductKernel;
+use nd4j_api::backend::{Input, Op};
 use nd4j_api::{Complex32, Complex64, DataType};
 
 use crate::gemm::{self, GemmElement, Matrix, Product};
@@ -8,26 +9,57 @@ use crate::level::VectorLevel;
 use crate::threads::{for_each_range, task_count};
 use crate::tile::Operand;
 
+/// The instance of `$function` for `$dtype`, if there is one. Signed and unsigned integers wrap to the
+/// same bits.
+macro_rules! instance {
+    ($function:ident, $dtype:expr) => {
+        match $dtype {
+            DataType::F32 => Some($function::<f32> as _),
+            DataType::F64 => Some($function::<f64> as _),
+            DataType::Complex32 => Some($function::<Complex32> as _),
+            DataType::Complex64 => Some($function::<Complex64> as _),
+            DataType::I8 | DataType::U8 => Some($function::<u8> as _),
+            DataType::I16 | DataType::U16 => Some($function::<u16> as _),
+            DataType::I32 | DataType::U32 => Some($function::<u32> as _),
+            DataType::I64 | DataType::U64 => Some($function::<u64> as _),
+            _ => None,
+        }
+    };
+}
+
 /// Writes the whole output, or answers `None` and writes nothing.
 ///
 /// # Safety
 /// `op` is a matrix product, on the host.
 pub(crate) unsafe fn run(op: &Op<'_>, level: VectorLevel) -> Option<()> {
-    // Signed and unsigned integers wrap to the same bits.
-    let multiply = match op.output().dtype() {
-        DataType::F32 => multiply::<f32>,
-        DataType::F64 => multiply::<f64>,
-        DataType::Complex32 => multiply::<Complex32>,
-        DataType::Complex64 => multiply::<Complex64>,
-        DataType::I8 | DataType::U8 => multiply::<u8>,
-        DataType::I16 | DataType::U16 => multiply::<u16>,
-        DataType::I32 | DataType::U32 => multiply::<u32>,
-        DataType::I64 | DataType::U64 => multiply::<u64>,
-        _ => return None,
-    };
+    let multiply: Option<unsafe fn(&Op<'_>, VectorLevel)> =
+        instance!(multiply, op.output().dtype());
     // SAFETY: `op` is a product of elements with this type's bits.
-    unsafe { multiply(op, level) };
-    Some(())
+    multiply.map(|multiply| unsafe { multiply(op, level) })
+}
+
+/// # Safety
+/// As for a [`ProductKernel`].
+pub(crate) unsafe fn direct(out: *mut u8, a: &Input<'_>, b: &Input<'_>) -> bool {
+    let multiply: Option<ProductKernel> = instance!(multiply_one, a.dtype());
+    // SAFETY: the elements have this type's bits, and the caller vouches for the rest.
+    multiply.is_some_and(|multiply| unsafe { multiply(out, a, b) })
+}
+
+/// # Safety
+/// As for a [`ProductKernel`], on matrices of `T`.
+unsafe fn multiply_one<T: GemmElement>(out: *mut u8, a: &Input<'_>, b: &Input<'_>) -> bool {
+    let (m, k, n) = (a.shape()[0], a.shape()[1], b.shape()[1]);
+    let matrix = |input: &Input<'_>| {
+        let strides = input.layout().strides();
+        Matrix { ptr: input.as_ptr().cast::<T>(), row_stride: strides[0], col_stride: strides[1] }
+    };
+    let out = Matrix { ptr: out.cast(), row_stride: n as isize, col_stride: 1 };
+    let product =
+        Product { m, n, k, a: matrix(a), b: matrix(b), out, batch: 1, batch_strides: [0; 3] };
+    // SAFETY: no operand is empty, and the output overlaps nothing else.
+    unsafe { gemm::multiply(&product, VectorLevel::best()) };
+    true
 }
 
 /// # Safety

@@ -10,7 +10,7 @@ use std::sync::atomic::{Ordering, compiler_fence};
 
 use nd4j_buffer::{DataType, Element, with_element};
 
-use super::{MapOp, Program, ReduceOp, StepKind};
+use super::{Input, MapOp, Program, ReduceOp, StepKind};
 
 /// Computes `out[i] = f(a[i], b[i], c[i])` for each `i` below `len`.
 ///
@@ -174,7 +174,16 @@ pub struct Direct {
     pub(crate) limit: usize,
     pub(crate) map: fn(MapOp, DataType) -> Option<Kernel>,
     pub(crate) reduce: fn(ReduceOp, DataType) -> Option<Kernel>,
+    pub(crate) product: Option<ProductKernel>,
 }
+
+/// Writes the row-major product of an `[m, k]` matrix and a `[k, n]` one to `out`, or answers `false`
+/// and writes nothing.
+///
+/// # Safety
+/// The matrices are on the host, are of one type, and are not empty. `out` is aligned and writable for
+/// `m * n` elements of that type, and overlaps neither.
+pub type ProductKernel = unsafe fn(out: *mut u8, a: &Input<'_>, b: &Input<'_>) -> bool;
 
 impl Direct {
     /// Arrays of up to `limit` elements may call the kernels that `map` and `reduce` find.
@@ -187,7 +196,16 @@ impl Direct {
         map: fn(MapOp, DataType) -> Option<Kernel>,
         reduce: fn(ReduceOp, DataType) -> Option<Kernel>,
     ) -> Self {
-        Self { limit, map, reduce }
+        Self { limit, map, reduce, product: None }
+    }
+
+    /// Products of two matrices with up to `limit` results may also call `product`.
+    ///
+    /// # Safety
+    /// It does what a [`ProductKernel`] says.
+    #[must_use]
+    pub const unsafe fn with_product(self, product: ProductKernel) -> Self {
+        Self { product: Some(product), ..self }
     }
 }
 

@@ -143,6 +143,21 @@ impl Layout {
         Self::dense(shape, Order::RowMajor)
     }
 
+    /// A row-major matrix that is not empty, and whose size is known not to overflow.
+    #[inline]
+    pub(crate) fn matrix(rows: usize, columns: usize) -> Self {
+        let (shape, strides) = ([rows, columns, 0, 0], [columns as isize, 1, 0, 0]);
+        Self {
+            shape,
+            strides,
+            wide: None,
+            offset: 0,
+            len: rows * columns,
+            rank: 2,
+            row_major: true,
+        }
+    }
+
     /// A dense layout of a checked shape, whose axes are given fastest first.
     pub(crate) fn packed(shape: &[usize], fastest_first: impl Iterator<Item = usize>) -> Self {
         let mut strides = PerAxis::from_elem(0, shape.len());

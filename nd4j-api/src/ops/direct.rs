@@ -321,3 +321,26 @@ fn reduce_to<T: Element, U: Element, B: Backend>(
     unsafe { kernel(len, (&raw mut result).cast(), input.first::<T>().cast(), null(), null()) };
     Some(result)
 }
+
+/// The product of two matrices of `T`, if the short cut applies.
+#[inline(always)]
+pub(super) fn product<T: Element, B: Backend>(
+    backend: &B,
+    a: &Input<'_>,
+    b: &Input<'_>,
+) -> Option<NdArray<T, B>> {
+    let direct = B::DIRECT.filter(|_| backend.is_host())?;
+    let (&[m, k], &[inner, n]) = (a.shape(), b.shape()) else { return None };
+    if k != inner || k == 0 || !(1..=direct.limit).contains(&m.saturating_mul(n)) {
+        return None;
+    }
+    let (kernel, block) =
+        (direct.product?, Block::uninit((m * n).checked_mul(size_of::<T>())?).ok()?);
+    // SAFETY: the matrices fit each other and the new block, and a kernel that answers `true` has
+    // written all of it.
+    let owned = unsafe {
+        kernel(block.as_ptr(), a, b)
+            .then(|| Owned::from_block(block, T::DTYPE, Layout::matrix(m, n)))?
+    };
+    Some(NdArray::new(owned, backend.clone()))
+}

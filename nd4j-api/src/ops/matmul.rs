@@ -2,6 +2,7 @@
 
 use nd4j_buffer::DataType;
 
+use super::direct;
 use crate::args::PerAxis;
 use crate::array::{Owned, check_same_device};
 use crate::backend::{Engine, Input, Output, Written};
@@ -33,6 +34,10 @@ pub trait Matmul: INDArray<Elem: Number> {
         other: &impl INDArray<Elem = Self::Elem, Backend = Self::Backend>,
     ) -> Result<NdArray<Self::Elem, Self::Backend>> {
         check_same_device(self.backend(), other.backend()).within("matmul")?;
+        if let Some(product) = direct::product(self.backend(), self.raw_input(), other.raw_input())
+        {
+            return Ok(product);
+        }
         let product =
             matmul(self.backend(), self.raw_input(), other.raw_input()).within("matmul")?;
         Ok(NdArray::new(product, self.backend().clone()))

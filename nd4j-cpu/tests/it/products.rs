@@ -23,3 +23,28 @@ fn batched_products_agree_with_the_reference() {
     check::<i64>();
     check::<f16>();
 }
+
+/// Only `Cpu` itself, not a chosen level, multiplies small matrices without a plan.
+#[test]
+fn small_products_skip_the_plan_and_agree_with_it() -> nd4j_cpu::Result<()> {
+    fn check<T: Number>(a: &Array<i64>, b: &Array<i64>) -> nd4j_cpu::Result<()> {
+        let (a, b) = (a.cast::<T>(), b.cast::<T>());
+        let (left, right) = (a.flip(..)?, b.t());
+        let mut planned = Array::zeros([a.shape()[0], b.shape()[0]])?;
+        left.matmul_into(&right, &mut planned)?;
+        let product = left.matmul(&right)?;
+        assert_eq!((&product, product.layout()), (&planned, planned.layout()));
+        Ok(())
+    }
+    let mut rng = nd4j_cpu::Rng::new(3);
+    for [m, k, n] in
+        [[1, 1, 1], [4, 4, 4], [1, 9, 3], [7, 2, 1], [2, 0, 2], [64, 5, 64], [65, 5, 64]]
+    {
+        let (a, b) =
+            (Array::random([m, k], -5..6, &mut rng)?, Array::random([n, k], -5..6, &mut rng)?);
+        check::<f64>(&a, &b)?;
+        check::<i8>(&a, &b)?;
+        check::<f16>(&a, &b)?;
+    }
+    Ok(())
+}
