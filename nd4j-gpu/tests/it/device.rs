@@ -25,15 +25,15 @@ fn a_loop_with_new_constants_and_sizes_compiles_and_allocates_once() -> Result<(
         let step = |k: usize| (x.slice(s![k..])?.expr() * k as f32 + 1.0).sum_axis(..);
         step(0)?;
         let before = gpu.stats();
-        let last = (1..20).map(step).last().expect("there are steps")?;
+        (1..19).try_for_each(|k| step(k).map(drop))?;
+        let last = step(19)?;
         let after = gpu.stats();
         assert_eq!(after.launches, before.launches + 19);
         assert_eq!(
             (after.compilations, after.uploads, after.downloads),
             (before.compilations, 0, 0)
         );
-        // One result is alive while the next is made.
-        assert!(after.allocations <= before.allocations + 1);
+        assert_eq!(after.allocations, before.allocations);
         assert_eq!(last.item()?, 981.0 * 20.0);
         Ok(())
     })
