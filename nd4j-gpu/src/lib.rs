@@ -1,6 +1,6 @@
 //! Arrays on a GPU, through CUDA or OpenCL.
 //!
-//! This crate owns one [`Backend`](nd4j_api::Backend), [`Gpu`], and uses only public items of the
+//! This crate owns one [`Backend`], [`Gpu`], and uses only public items of the
 //! crates below it. One generator writes each kernel in the common subset of CUDA C and OpenCL C,
 //! and two thin drivers compile and launch it. Both are loaded at run time, so building needs no
 //! toolkit.
