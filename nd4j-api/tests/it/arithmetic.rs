@@ -1,7 +1,7 @@
 use nd4j_api::doctest::*;
 
 #[test]
-fn k13_integer_division_never_crashes() -> Result<()> {
+fn integer_division_never_crashes() -> Result<()> {
     let (a, b) = (array![i32::MIN, -7, 7, 5], array![-1, 2, -2, 0]);
     assert_eq!(a.remainder(&b)?, array![0, 1, -1, 0]);
     assert_eq!(&a % &b, array![0, -1, 1, 0]);
@@ -11,7 +11,7 @@ fn k13_integer_division_never_crashes() -> Result<()> {
 }
 
 #[test]
-fn k20_broadcasting_keeps_the_rank_of_one_element() {
+fn broadcasting_keeps_the_rank_of_one_element() {
     assert_eq!(array![10, 20, 30] * array![[[2]]], array![[[20, 40, 60]]]);
 }
 

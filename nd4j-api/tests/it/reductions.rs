@@ -1,7 +1,7 @@
 use nd4j_api::doctest::*;
 
 #[test]
-fn k7_an_empty_reversed_slice_reduces() -> Result<()> {
+fn an_empty_reversed_slice_reduces() -> Result<()> {
     let a = Array::<f64>::ones([4, 3])?;
     let empty = a.slice(s![0..0])?.flip(0)?;
     assert_eq!(empty.sum_axis(0)?, array![0.0, 0.0, 0.0]);
@@ -20,7 +20,7 @@ fn k7_an_empty_reversed_slice_reduces() -> Result<()> {
 }
 
 #[test]
-fn k10_variance_does_not_cancel() {
+fn variance_does_not_cancel() {
     let a = array![30001.0_f32, 30002.0, 30003.0, 30006.0];
     assert_eq!((a.var(0.0), a.var(1.0)), (3.5, 4.6666665));
 }

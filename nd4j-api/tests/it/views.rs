@@ -63,7 +63,7 @@ fn reshaping_any_view_keeps_the_logical_order() -> Result<()> {
 }
 
 #[test]
-fn k6_reshape_of_a_permuted_array_follows_logical_order() -> Result<()> {
+fn reshape_of_a_permuted_array_follows_logical_order() -> Result<()> {
     let mut a = counting(&[2, 3, 2]).into_permuted([2, 0, 1])?;
     let want = array![[0, 2, 4, 6], [8, 10, 1, 3], [5, 7, 9, 11]];
     assert_eq!(a.reshape([3, 4])?, want);
@@ -73,7 +73,7 @@ fn k6_reshape_of_a_permuted_array_follows_logical_order() -> Result<()> {
 }
 
 #[test]
-fn k14_sizes_that_overflow_are_errors() {
+fn sizes_that_overflow_are_errors() {
     assert!(Array::<f64>::from_vec([1 << 22, 1 << 21, 1 << 21], vec![]).is_err());
     assert!(Array::<f64>::zeros((1_usize << 61) + 1).is_err());
     assert!(Array::<u8>::zeros([1; 33]).is_err());
