@@ -1,6 +1,6 @@
 //! serde: a version, a shape, and a buffer of the elements in row-major order.
 
-use nd4j_buffer::{DataBuffer, DataView, Element};
+use nd4j_buffer::{DataBuffer, DataView, Element, EncodingVersion};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::array::transfer::lend_row_major;
@@ -10,28 +10,18 @@ use crate::{
     AnyArray, Backend, Error, INDArray, Layout, NdArray, NdView, NdViewMut, Result, array::sealed,
 };
 
-const VERSION: u32 = 1;
-
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "NdArray", deny_unknown_fields)]
 struct Encoded<S, E> {
-    #[serde(deserialize_with = "known_version")]
-    version: u32,
+    version: EncodingVersion<1>,
     shape: S,
     buffer: E,
-}
-
-/// Refuses another version before its fields can be misread.
-fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-    let version = u32::deserialize(deserializer)?;
-    let unknown = || format!("deserialize: array version {version} is not the known {VERSION}");
-    (version == VERSION).then_some(version).ok_or_else(|| de::Error::custom(unknown()))
 }
 
 fn encode<S: Serializer>(engine: &dyn Engine, input: &Input<'_>, to: S) -> Result<S::Ok, S::Error> {
     let shape = input.layout().shape();
     let serialize =
-        |buffer: DataView<'_>| Encoded { version: VERSION, shape, buffer }.serialize(to);
+        |buffer: DataView<'_>| Encoded { version: EncodingVersion, shape, buffer }.serialize(to);
     lend_row_major(engine, input, serialize).within("serialize").map_err(ser::Error::custom)?
 }
 

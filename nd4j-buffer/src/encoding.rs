@@ -7,26 +7,47 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::{AsDataView, Buffer, BufferRead, DataBuffer, DataType, DataView, Element, Endian};
 
-const VERSION: u32 = 1;
+/// The first field of each serde encoding: it is written as the `u32` `N`, and refuses any other
+/// number before the fields after it can be misread.
+///
+/// ```
+/// use nd4j_buffer::{EncodingVersion, FloatBuffer};
+///
+/// #[derive(Debug, serde::Deserialize)]
+/// struct Checkpoint {
+///     version: EncodingVersion<2>,
+///     weights: FloatBuffer,
+/// }
+/// let error = serde_json::from_str::<Checkpoint>(r#"{"version":3,"layers":[]}"#).unwrap_err();
+/// assert!(error.to_string().contains("has version 3, and only 2 is known"));
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct EncodingVersion<const N: u32>;
+
+impl<const N: u32> Serialize for EncodingVersion<N> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u32(N)
+    }
+}
+
+impl<'de, const N: u32> Deserialize<'de> for EncodingVersion<N> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match u32::deserialize(deserializer)? {
+            found if found == N => Ok(Self),
+            found => Err(de::Error::custom(format_args!(
+                "deserialize: the encoding has version {found}, and only {N} is known"
+            ))),
+        }
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "DataBuffer", deny_unknown_fields)]
 struct Encoded<'a> {
-    #[serde(deserialize_with = "known_version")]
-    version: u32,
+    version: EncodingVersion<1>,
     dtype: DataType,
     #[serde(borrow, with = "serde_bytes")]
     data: Cow<'a, [u8]>,
-}
-
-/// Refuses another version before its fields can be misread.
-fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-    match u32::deserialize(deserializer)? {
-        VERSION => Ok(VERSION),
-        other => Err(de::Error::custom(format_args!(
-            "deserialize: the buffer's encoding has version {other}, and only {VERSION} is known"
-        ))),
-    }
 }
 
 impl Serialize for DataType {
@@ -47,7 +68,7 @@ impl Serialize for DataView<'_> {
             Endian::Little => self.as_bytes().into(),
             Endian::Big => self.to_bytes(Endian::Little).map_err(ser::Error::custom)?.into(),
         };
-        Encoded { version: VERSION, dtype: self.dtype(), data }.serialize(serializer)
+        Encoded { version: EncodingVersion, dtype: self.dtype(), data }.serialize(serializer)
     }
 }
 

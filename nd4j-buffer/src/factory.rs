@@ -1,11 +1,13 @@
 //! Factories, for code that leaves to its caller how buffers are made.
 
+use std::sync::Arc;
+
 use crate::{AsDataView, BufferRead, DataBuffer, DataType, DataView, DoubleBuffer, Element};
 use crate::{FloatBuffer, IntBuffer, Result};
 
 /// What a new buffer holds. It stands for ND4J's overloads, and converts from a length, from a
 /// reference to elements, or from a `Vec`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Contents<'a> {
     /// This many zeros.
@@ -94,14 +96,20 @@ pub trait DataBufferFactory {
     }
 }
 
-impl<F: DataBufferFactory + ?Sized> DataBufferFactory for Box<F> {
-    fn create(&self, dtype: DataType, contents: Contents<'_>) -> Result<DataBuffer> {
-        F::create(self, dtype, contents)
-    }
+macro_rules! through {
+    ($($Pointer:ty),*) => {$(
+        impl<F: DataBufferFactory + ?Sized> DataBufferFactory for $Pointer {
+            fn create(&self, dtype: DataType, contents: Contents<'_>) -> Result<DataBuffer> {
+                F::create(self, dtype, contents)
+            }
+        }
+    )*};
 }
 
+through!(&F, Box<F>, Arc<F>);
+
 /// The factory that allocates from the current workspace, or else from the pool.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DefaultDataBufferFactory;
 
 impl DataBufferFactory for DefaultDataBufferFactory {

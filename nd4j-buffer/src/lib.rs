@@ -63,6 +63,8 @@ pub use bytes::Endian;
 pub use data_buffer::DataBuffer;
 pub use dtype::DataType;
 pub use element::{Element, Scalar};
+#[cfg(feature = "serde")]
+pub use encoding::EncodingVersion;
 pub use error::{Error, Result};
 pub use external::Access;
 pub use factory::{Contents, DataBufferFactory, DefaultDataBufferFactory};

@@ -33,19 +33,19 @@ pub trait MemoryStrategy {
     /// Copies `bytes` into `memory`, from its byte `offset` on.
     ///
     /// # Errors
-    /// If the range is out of bounds or the device fails.
+    /// [`Error::out_of_bounds`] or [`Error::device`].
     fn copy_from_host(&self, memory: &Self::Memory, offset: usize, bytes: &[u8]) -> Result<()>;
 
     /// Fills `bytes` from `memory`, from its byte `offset` on.
     ///
     /// # Errors
-    /// If the range is out of bounds or the device fails.
+    /// [`Error::out_of_bounds`] or [`Error::device`].
     #[doc(alias = "copyToHost")]
     fn copy_to_host(&self, memory: &Self::Memory, offset: usize, bytes: &mut [u8]) -> Result<()>;
 }
 
 /// The host's [`MemoryStrategy`]: it allocates as [`Block::uninit`] does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct HostMemoryStrategy;
 
 /// Host memory that safe code can copy to and from: an exclusive [`Block`], aligned for every

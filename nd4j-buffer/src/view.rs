@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::slice;
+use std::sync::Arc;
 
 use crate::error::{check_range, check_type};
 use crate::{DataType, Element, Result};
@@ -234,8 +235,14 @@ impl<T: Element> AsDataView for Vec<T> {
     }
 }
 
-impl<V: AsDataView + ?Sized> AsDataView for &V {
-    fn as_data_view(&self) -> DataView<'_> {
-        V::as_data_view(self)
-    }
+macro_rules! through {
+    ($($Pointer:ty),*) => {$(
+        impl<V: AsDataView + ?Sized> AsDataView for $Pointer {
+            fn as_data_view(&self) -> DataView<'_> {
+                V::as_data_view(self)
+            }
+        }
+    )*};
 }
+
+through!(&V, &mut V, Box<V>, Arc<V>);

@@ -1,6 +1,6 @@
 //! serde: a version, the shape, and whichever of the data and the diff have been touched.
 
-use nd4j_api::buffer::Buffer;
+use nd4j_api::buffer::{Buffer, EncodingVersion};
 use nd4j_cpu::{Backend, DataType, Error, ErrorKind, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
@@ -8,13 +8,10 @@ use super::{Blob, Part};
 use crate::BlobElement;
 use crate::error::{check_count, operation};
 
-const VERSION: u32 = 1;
-
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Blob", deny_unknown_fields, bound = "T: BlobElement")]
 struct Encoded<T> {
-    #[serde(deserialize_with = "known_version")]
-    version: u32,
+    version: EncodingVersion<1>,
     dtype: DataType,
     /// `None` for a default blob.
     #[serde(deserialize_with = "Option::deserialize")]
@@ -26,15 +23,6 @@ struct Encoded<T> {
     diff: Option<Buffer<T>>,
 }
 
-fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-    match u32::deserialize(deserializer)? {
-        VERSION => Ok(VERSION),
-        other => Err(de::Error::custom(format_args!(
-            "deserialize: the blob's encoding has version {other}, and only {VERSION} is known"
-        ))),
-    }
-}
-
 impl<T: BlobElement> Encoded<T> {
     fn of<B: Backend>(blob: &Blob<T, B>) -> Result<Self> {
         let values = |part| {
@@ -43,7 +31,7 @@ impl<T: BlobElement> Encoded<T> {
         };
         let shape = (!blob.is_unshaped()).then(|| blob.shape.clone());
         let (data, diff) = (values(Part::Data)?, values(Part::Diff)?);
-        Ok(Self { version: VERSION, dtype: T::DTYPE, shape, data, diff })
+        Ok(Self { version: EncodingVersion, dtype: T::DTYPE, shape, data, diff })
     }
 
     fn into_blob<B: Backend + Default>(self) -> Result<Blob<T, B>> {

@@ -5,6 +5,7 @@ mod origin;
 
 use std::fmt;
 use std::mem::ManuallyDrop;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
@@ -43,6 +44,10 @@ pub struct Block(NonNull<Header>);
 unsafe impl Send for Block {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Block {}
+
+// A panic cannot leave a header half changed, and a handle never lends out its owner.
+impl UnwindSafe for Block {}
+impl RefUnwindSafe for Block {}
 
 impl Block {
     /// The alignment, in bytes, of the blocks that this crate allocates.

@@ -3,7 +3,7 @@
 /// When a workspace sizes its arena from what its cycles needed.
 ///
 /// A cycle that allocates nothing, or ends in a panic, is not counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum LearningPolicy {
     /// After the first cycle.
@@ -17,7 +17,7 @@ pub enum LearningPolicy {
 }
 
 /// What becomes of a request that does not fit the arena.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SpillPolicy {
     /// The pool serves it.
@@ -43,7 +43,7 @@ pub enum SpillPolicy {
 ///     assert!(Buffer::<u8>::zeros(961).is_err());
 /// });
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct WorkspaceConfiguration {
     pub(super) initial_size: usize,

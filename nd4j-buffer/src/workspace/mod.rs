@@ -53,7 +53,7 @@ pub struct MemoryWorkspace {
 }
 
 /// What a [`MemoryWorkspace`] has done since it was made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct WorkspaceStats {
     /// The bytes of the arena, which is allocated when it is first needed.

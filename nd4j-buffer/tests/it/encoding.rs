@@ -23,13 +23,20 @@ fn every_bit_of_every_type_survives() {
     }
 }
 
+/// The fixtures hold 1, 0 and 258 cast to each of the fifteen types. They never change.
 #[test]
-fn the_encoding_is_stable() {
-    let buffer = Buffer::from_vec(vec![258_u16]);
-    let text = r#"{"version":1,"dtype":"u16","data":[2,1]}"#;
-    assert_eq!(serde_json::to_string(&buffer).unwrap(), text);
-    assert_eq!(serde_json::from_str::<UInt16Buffer>(text).unwrap(), buffer);
-    assert_eq!(encode_to_vec(&buffer, standard()).unwrap(), b"\x01\x03u16\x02\x02\x01");
+fn the_fixtures_open_and_are_what_is_written() {
+    let text = include_str!("../fixtures/buffers-v1.json").trim_end();
+    let binary = include_bytes!("../fixtures/buffers-v1.bincode");
+    let cast = |&dtype| DataBuffer::from(vec![1, 0, 258]).cast(dtype).unwrap();
+    let buffers: Vec<_> = DataType::ALL[..15].iter().map(cast).collect();
+    let decoded: [Vec<DataBuffer>; 2] =
+        [serde_json::from_str(text).unwrap(), decode_from_slice(binary, standard()).unwrap().0];
+    for decoded in decoded {
+        assert_eq!(format!("{decoded:?}"), format!("{buffers:?}"));
+    }
+    assert_eq!(serde_json::to_string(&buffers).unwrap(), text);
+    assert_eq!(encode_to_vec(&buffers, standard()).unwrap(), binary);
 }
 
 #[test]

@@ -112,9 +112,9 @@ fn a_writable_map_writes_to_its_file_or_not_at_all() {
     let mut buffer = map(file.as_file(), 4092, DataType::I32, 2, Access::ReadWrite).unwrap();
     buffer.assign([-1, -1]).unwrap();
     let clone = buffer.clone();
-    assert!(matches!(buffer.fill(0), Err(Error::Shared { op: "fill" })));
+    assert!(matches!(buffer.fill(0), Err(Error::Shared { op: "fill", .. })));
     drop(clone);
-    assert!(matches!(buffer.reallocate(3), Err(Error::NotResizable { len: 2, requested: 3 })));
+    assert!(matches!(buffer.reallocate(3), Err(Error::NotResizable { len: 2, requested: 3, .. })));
     buffer.sync_to_file().unwrap();
     drop(buffer);
     let expected = [vec![0; 4092], vec![0xFF; 8], vec![0; 900]].concat();

@@ -84,7 +84,7 @@ fn the_pool_gives_way_before_memory_runs_out() {
 
         let mut buffer = Buffer::from_vec(vec![1_u8, 2]);
         let result = buffer.reallocate(30 * MIB);
-        assert!(matches!(result, Err(Error::OutOfMemory { bytes }) if bytes == 30 * MIB));
+        assert!(matches!(result, Err(Error::OutOfMemory { bytes, .. }) if bytes == 30 * MIB));
         assert_eq!((buffer.as_slice(), pool::idle_bytes()), (&[1, 2][..], 0));
         assert!(DoubleBuffer::zeros(isize::MAX as usize / 16).is_err());
         assert!(UInt8Buffer::zeros(3 * MIB).unwrap().to_vec_as::<f64>().is_err());
