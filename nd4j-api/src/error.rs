@@ -260,3 +260,14 @@ macro_rules! returns {
     ($value:ty, $result:ident) => { $result<$value> };
 }
 pub(crate) use returns;
+
+/// The value of such a method, from a `Result`, which a row that names none unwraps.
+macro_rules! finish {
+    ($made:expr) => {
+        $made.or_panic()
+    };
+    ($made:expr, $result:ident) => {
+        $made
+    };
+}
+pub(crate) use finish;

@@ -63,7 +63,7 @@ pub use expr::{Expr, Operand};
 pub use interop::AsNdarray;
 pub use layout::{Layout, MAX_RANK, NewAxis, Offsets, Order, SliceItem, Span, broadcast_shapes};
 #[doc(hidden)]
-pub use ops::close::{Compared, check_close};
+pub use ops::assert_close::{Compared, check_close};
 pub use random::{Bernoulli, Distribution, Normal, Rng};
 
 /// What this crate's examples import in place of a real backend's prelude.

@@ -3,6 +3,7 @@
 mod any;
 mod builder;
 mod compare;
+mod convert;
 mod factory;
 mod guard;
 mod iter;
@@ -10,6 +11,7 @@ mod memory;
 mod nd_array;
 mod owned;
 mod print;
+mod sequences;
 mod traits;
 pub(crate) mod transfer;
 mod view;

@@ -167,9 +167,8 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     #[track_caller]
     fn to_vec(&self) -> Vec<Self::Elem> {
         let source = self.raw_input();
-        if source.is_on_host() && self.layout().is_contiguous(Order::RowMajor) {
-            // SAFETY: the elements are valid, and follow each other without gaps.
-            return unsafe { std::slice::from_raw_parts(source.first(), self.len()) }.to_vec();
+        if let Some(elements) = transfer::host_slice(source) {
+            return elements.to_vec();
         }
         let staged = transfer::to_host(self.backend(), source).within("to_vec").or_panic();
         NdArray::new(staged, crate::backend::Reference).into_vec()
@@ -219,9 +218,7 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     where
         Self::Backend: HostBackend,
     {
-        // SAFETY: the elements are valid, and follow each other without gaps.
-        let slice = || unsafe { std::slice::from_raw_parts(self.as_ptr(), self.len()) };
-        self.layout().is_contiguous(Order::RowMajor).then(slice)
+        transfer::host_slice(self.raw_input())
     }
 
     /// The elements, by value, in row-major order.

@@ -58,6 +58,15 @@ pub(crate) fn upload_elements(
     Ok(())
 }
 
+/// The elements, if they are on the host in row-major order without gaps.
+#[inline]
+pub(crate) fn host_slice<'a, T: Element>(values: &'a Input<'_>) -> Option<&'a [T]> {
+    assert!(values.dtype() == T::DTYPE);
+    // SAFETY: the elements are valid values of `T`, and follow each other without gaps.
+    let slice = || unsafe { std::slice::from_raw_parts(values.first(), values.layout().len()) };
+    (values.is_on_host() && values.layout().is_contiguous(Order::RowMajor)).then(slice)
+}
+
 /// A row-major copy on the host.
 pub(crate) fn to_host(engine: &dyn Engine, source: &Input<'_>) -> Result<Owned> {
     let pack = || Graph::from(source).eval_row_major(engine);
@@ -79,8 +88,7 @@ pub(crate) fn lend_row_major<R>(
     let copy = if ready { None } else { Some(to_host(engine, source)?) };
     let source = copy.as_ref().map_or(source, |copy| copy.input());
     Ok(visit(nd4j_buffer::with_element!(source.dtype(), T => {
-        // SAFETY: the elements are on the host and valid, and follow each other without gaps.
-        unsafe { std::slice::from_raw_parts(source.first::<T>(), source.layout().len()) }.into()
+        host_slice::<T>(source).expect("the elements are packed on the host").into()
     })))
 }
 

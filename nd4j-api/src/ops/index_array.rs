@@ -3,7 +3,7 @@
 use nd4j_buffer::DataType;
 
 use super::reducer;
-use super::stored::{Stored, graph_of, host_slice, vector};
+use super::stored::{Stored, graph_of, vector};
 use crate::args::{AxisSet, resolve_index};
 use crate::array::{check_same_device, transfer};
 use crate::backend::{Engine, Input, MapOp};
@@ -88,7 +88,7 @@ pub(super) fn first_outside(
     start: i64,
     end: i64,
 ) -> Result<Option<i64>> {
-    let all_inside = if let Some(values) = host_slice::<i64>(values) {
+    let all_inside = if let Some(values) = transfer::host_slice::<i64>(values) {
         // Only sign bits are gathered, which vectorises where comparisons of `i64` would not.
         let misses = |&value: &i64| value.wrapping_sub(start) | (end - 1).wrapping_sub(value);
         values.iter().map(misses).fold(0, |all, miss| all | miss) >= 0

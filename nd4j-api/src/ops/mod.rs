@@ -5,7 +5,8 @@
 //! [`strict`](crate::backend::strict) mode forbids a fallback; it then panics. Those same causes are
 //! errors of every method that does return one.
 
-pub(crate) mod close;
+pub(crate) mod assert_close;
+mod close;
 mod closures;
 mod complex;
 mod contract;

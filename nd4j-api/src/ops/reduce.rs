@@ -6,7 +6,7 @@ use super::direct;
 use super::reducer::{self, Reducer};
 use crate::args::AxisSet;
 use crate::backend::{MapOp, ReduceOp};
-use crate::error::{ResultExt, returns};
+use crate::error::{ResultExt, finish, returns};
 use crate::expr::Graph;
 use crate::{
     Axes, Backend, Element, Expr, Float, INDArray, Inexact, NdArray, Number, Ordered, Result,
@@ -30,15 +30,6 @@ macro_rules! single {
         $result.map(|count: i64| count as usize)
     };
     ($other:ident $result:expr) => {
-        $result
-    };
-}
-
-macro_rules! finish {
-    ($result:expr) => {
-        $result.or_panic()
-    };
-    ($result:expr, $fallible:ident) => {
         $result
     };
 }

@@ -4,7 +4,7 @@ use nd4j_buffer::DataType;
 
 use super::index_array::{as_i64, check_range, first_outside};
 use super::reducer;
-use super::stored::{Stored, host_slice, zeros};
+use super::stored::{Stored, zeros};
 use crate::args::{AxisSet, PerAxis, resolve_axis};
 use crate::array::{Owned, transfer};
 use crate::backend::{Engine, Input, OpKind, Output, execute};
@@ -140,7 +140,7 @@ pub(crate) fn nonzero(engine: &dyn Engine, mask: &Input<'_>) -> Result<Owned> {
 }
 
 fn count_true(engine: &dyn Engine, mask: &Input<'_>) -> Result<usize> {
-    if let Some(flags) = host_slice::<bool>(mask) {
+    if let Some(flags) = crate::array::transfer::host_slice::<bool>(mask) {
         // Sums that fit a byte vectorise best.
         let count = |part: &[bool]| part.iter().map(|&flag| u8::from(flag)).sum::<u8>();
         return Ok(flags.chunks(224).map(count).map(usize::from).sum());

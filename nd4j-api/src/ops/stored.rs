@@ -7,7 +7,7 @@ use crate::array::{Owned, transfer};
 use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
 use crate::expr::{Graph, Term};
-use crate::{Backend, INDArray, Layout, NdArray, Operand, Order, Result};
+use crate::{Backend, INDArray, Layout, NdArray, Operand, Result};
 
 /// Values in memory: borrowed where they already were, and otherwise computed and kept alive.
 #[allow(missing_debug_implementations)]
@@ -50,15 +50,6 @@ pub(super) fn graph_of<'a, T, B: Backend>(
 ) -> Result<Graph<'a>> {
     check_device(backend, &operand)?;
     Ok(Graph::new(operand.into_term()))
-}
-
-/// The elements, if they are on the host in row-major order without gaps. A quick look at those
-/// costs less than planning a reduction.
-pub(super) fn host_slice<'a, T: Element>(values: &'a Input<'_>) -> Option<&'a [T]> {
-    assert!(values.dtype() == T::DTYPE);
-    // SAFETY: the elements are valid values of `T`, and follow each other without gaps.
-    let slice = || unsafe { std::slice::from_raw_parts(values.first(), values.layout().len()) };
-    (values.is_on_host() && values.layout().is_contiguous(Order::RowMajor)).then(slice)
 }
 
 /// A vector that is computed on the host.

@@ -1,21 +1,11 @@
 //! Views that pick or rearrange elements without copying them.
 
-use crate::error::{ResultExt, returns};
+use crate::error::{ResultExt, finish, returns};
 use crate::expr::Graph;
 use crate::{
     Axes, Backend, Element, INDArray, INDArrayMut, Indices, NdArray, NdView, NdViewMut, Result,
     Shape, SignedIndex, SliceItem, Span,
 };
-
-/// Finishes a row: `$made` is a `Result`, which a row that cannot fail from its arguments unwraps.
-macro_rules! finish {
-    ($name:ident $made:expr) => {
-        $made.within(stringify!($name)).or_panic()
-    };
-    ($name:ident $made:expr, $result:ident) => {
-        $made.within(stringify!($name))
-    };
-}
 
 /// A row names the borrowing, mutable and consuming methods, and derives their layout.
 macro_rules! views {
@@ -91,7 +81,7 @@ macro_rules! views {
             $(#[doc = concat!("\n# Errors\n", $errors)])?
             pub fn $name(&self, $($arg: $type),*) -> returns!(Self $(, $result)?) {
                 let $layout = self.layout();
-                finish!($name $derive.map(|layout| self.derived(|input| input.with_layout(layout))) $(, $result)?)
+                finish!($derive.map(|layout| self.derived(|input| input.with_layout(layout))).within(stringify!($name)) $(, $result)?)
             }
         )*}
 
@@ -100,7 +90,7 @@ macro_rules! views {
             $(#[doc = concat!("\n# Errors\n", $errors)])?
             pub fn $into(self, $($arg: $type),*) -> returns!(Self $(, $result)?) {
                 let $layout = self.layout();
-                finish!($name $derive.map(|layout| self.derived(|input| input.with_layout(layout))) $(, $result)?)
+                finish!($derive.map(|layout| self.derived(|input| input.with_layout(layout))).within(stringify!($name)) $(, $result)?)
             }
         )*}
 
@@ -110,7 +100,7 @@ macro_rules! views {
             pub fn $into(self, $($arg: $type),*) -> returns!(Self $(, $result)?) {
                 let (owned, backend) = self.into_owned();
                 let $layout = owned.layout();
-                finish!($name $derive.map(|layout| Self::new(owned.with_layout(layout), backend)) $(, $result)?)
+                finish!($derive.map(|layout| Self::new(owned.with_layout(layout), backend)).within(stringify!($name)) $(, $result)?)
             }
         )*}
     };
