@@ -4,6 +4,8 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use nd4j_buffer::{Complex, Element, bf16, f16};
 
+use crate::scalar::complex::divide;
+
 /// Every element type but `bool`.
 #[diagnostic::on_unimplemented(note = "arithmetic needs numbers: `cast` an array of `bool` first")]
 pub trait Number:
@@ -91,10 +93,40 @@ macro_rules! totally_ordered {
 }
 totally_ordered!(bool i8 i16 i32 i64 u8 u16 u32 u64);
 
+/// The methods of [`Number`] for a type that is not complex.
+trait RealArithmetic {
+    fn plus(self, other: Self) -> Self;
+    fn minus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    fn divided_by(self, other: Self) -> Self;
+}
+
+// With one impl for all of them, the compiler knows `Real` while a literal's type is still open.
+// With one each it does not, and then cannot infer `array![1.0].expr().std(0.0)?`.
+#[diagnostic::do_not_recommend]
+impl<T: RealNumber + RealArithmetic> Number for T {
+    type Real = T;
+    #[inline(always)]
+    fn plus(self, other: T) -> T {
+        RealArithmetic::plus(self, other)
+    }
+    #[inline(always)]
+    fn minus(self, other: T) -> T {
+        RealArithmetic::minus(self, other)
+    }
+    #[inline(always)]
+    fn times(self, other: T) -> T {
+        RealArithmetic::times(self, other)
+    }
+    #[inline(always)]
+    fn divided_by(self, other: T) -> T {
+        RealArithmetic::divided_by(self, other)
+    }
+}
+
 macro_rules! integers {
     ($($t:ty)*) => {$(
-        impl Number for $t {
-            type Real = Self;
+        impl RealArithmetic for $t {
             #[inline(always)]
             fn plus(self, other: Self) -> Self { self.wrapping_add(other) }
             #[inline(always)]
@@ -117,9 +149,9 @@ macro_rules! integers {
 integers!(i8 i16 i32 i64 u8 u16 u32 u64);
 
 macro_rules! inexact {
-    ($($t:ty: $real:ty, $complex:ty, $divide:path;)*) => {$(
-        impl Number for $t {
-            type Real = $real;
+    ($($t:ty: $real:ty, $complex:ty, $divide:path, $arithmetic:ident { $($item:tt)* })*) => {$(
+        impl $arithmetic for $t {
+            $($item)*
             #[inline(always)]
             fn plus(self, other: Self) -> Self { self + other }
             #[inline(always)]
@@ -136,12 +168,12 @@ macro_rules! inexact {
     )*};
 }
 inexact! {
-    f16: f16, Complex<f32>, Div::div;
-    bf16: bf16, Complex<f32>, Div::div;
-    f32: f32, Complex<f32>, Div::div;
-    f64: f64, Complex<f64>, Div::div;
-    Complex<f32>: f32, Complex<f32>, crate::scalar::complex::divide;
-    Complex<f64>: f64, Complex<f64>, crate::scalar::complex::divide;
+    f16: f16, Complex<f32>, Div::div, RealArithmetic {}
+    bf16: bf16, Complex<f32>, Div::div, RealArithmetic {}
+    f32: f32, Complex<f32>, Div::div, RealArithmetic {}
+    f64: f64, Complex<f64>, Div::div, RealArithmetic {}
+    Complex<f32>: f32, Complex<f32>, divide, Number { type Real = f32; }
+    Complex<f64>: f64, Complex<f64>, divide, Number { type Real = f64; }
 }
 impl ComplexNumber for Complex<f32> {}
 impl ComplexNumber for Complex<f64> {}

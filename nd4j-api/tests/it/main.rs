@@ -14,6 +14,7 @@ mod encoding;
 #[cfg(feature = "formats")]
 mod formats;
 mod fourier;
+mod inference;
 #[cfg(feature = "ndarray")]
 mod interop;
 mod ownership;
