@@ -27,8 +27,7 @@ pub(crate) mod sealed {
     }
 }
 
-/// An axis or a position on one: a `usize`, `isize`, `i32` or `i64`. Negative values count from
-/// the end.
+/// An axis or a position on one: any integer of up to 64 bits. Negative values count from the end.
 pub trait SignedIndex: sealed::SignedIndex {}
 
 /// A shape: `5`, `[2, 3]`, `[]`, a slice or a `Vec` of `usize`.
@@ -73,7 +72,7 @@ macro_rules! signed_indices {
         }
     )*};
 }
-signed_indices!(usize isize i32 i64);
+signed_indices!(usize isize i8 i16 i32 i64 u8 u16 u32 u64);
 
 macro_rules! lists {
     ($([$($generics:tt)*] $shape:ty, $indices:ty;)*) => {$(

@@ -70,7 +70,7 @@ pub use random::{Bernoulli, Distribution, Normal, Rng};
 #[doc(hidden)]
 pub mod doctest {
     pub use crate::prelude::*;
-    pub use crate::{Error, ErrorKind, Result, reference_array as array};
+    pub use crate::{Error, ErrorKind, reference_array as array};
 
     pub type Array<T> = NdArray<T, crate::backend::Reference>;
 

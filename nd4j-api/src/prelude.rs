@@ -1,4 +1,7 @@
 //! The array types and the traits that carry their operations.
+//!
+//! Its [`Result`] takes the place of the standard one, and still accepts any error as a second
+//! parameter.
 
 #[cfg(feature = "ndarray")]
 pub use crate::AsNdarray;
@@ -8,6 +11,6 @@ pub use crate::ops::*;
 pub use crate::{
     AnyArray, Backend, Complex, Complex32, Complex64, DataType, Element, Expr, Float, HostBackend,
     INDArray, INDArrayMut, Keep, NDArrayFactory, NdArray, NdView, NdViewMut, NewAxis, Number,
-    Order, bf16, f16, s,
+    Order, Result, bf16, f16, s,
 };
 pub use crate::{Bernoulli, Normal, Rng, assert_close};

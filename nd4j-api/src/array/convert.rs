@@ -1,8 +1,37 @@
-//! Arrays from Rust's own collections.
+//! Owned arrays from Rust's own collections, and from views.
 
-use super::NdArray;
+use super::{INDArray, NdArray, NdGuard, NdView, NdViewMut};
 use crate::error::ResultExt;
 use crate::{Backend, Element};
+
+macro_rules! views {
+    ($($view:ident)*) => {$(
+        impl<T: Element, B: Backend> $view<'_, T, B> {
+            /// [`dup`](INDArray::dup), under Rust's usual name. It hides [`ToOwned`]'s method, which
+            /// would give only another borrow.
+            #[track_caller]
+            pub fn to_owned(&self) -> NdArray<T, B> {
+                self.dup()
+            }
+        }
+
+        /// A row-major copy.
+        impl<T: Element, B: Backend> From<$view<'_, T, B>> for NdArray<T, B> {
+            #[track_caller]
+            fn from(view: $view<'_, T, B>) -> Self {
+                view.dup()
+            }
+        }
+    )*};
+}
+views!(NdView NdViewMut NdGuard);
+
+/// An empty vector.
+impl<T: Element, B: Backend + Default> Default for NdArray<T, B> {
+    fn default() -> Self {
+        Vec::new().into()
+    }
+}
 
 /// A vector, which on the host adopts the `Vec`.
 impl<T: Element, B: Backend + Default> From<Vec<T>> for NdArray<T, B> {

@@ -9,7 +9,7 @@ use super::sealed::{Readable, Writable};
 use super::{INDArray, INDArrayMut, NdArray, NdGuard, NdView, NdViewMut};
 use crate::backend::Storage;
 use crate::error::ResultExt;
-use crate::{Element, HostBackend, Offsets};
+use crate::{Element, HostBackend, Offsets, SignedIndex};
 
 /// The elements of an array, by value, in row-major order.
 #[derive(Clone)]
@@ -88,6 +88,16 @@ impl<'a, T: Element, B: HostBackend> IntoIterator for NdView<'a, T, B> {
     }
 }
 
+impl<T: Element, B: HostBackend> IntoIterator for NdArray<T, B> {
+    type Item = T;
+    type IntoIter = Iter<'static, T>;
+
+    fn into_iter(self) -> Iter<'static, T> {
+        let (owned, backend) = self.into_owned();
+        NdView::<T, B>::of_copy(owned, backend).into_iter()
+    }
+}
+
 impl<'a, T: Element, B: HostBackend> IntoIterator for NdViewMut<'a, T, B> {
     type Item = &'a mut T;
     type IntoIter = IterMut<'a, T>;
@@ -109,24 +119,24 @@ macro_rules! readable {
             }
         }
 
-        impl<T: Element, B: HostBackend, const N: usize> Index<[usize; N]> for $array {
+        impl<T: Element, B: HostBackend, I: SignedIndex, const N: usize> Index<[I; N]> for $array {
             type Output = T;
 
             #[inline]
             #[track_caller]
-            fn index(&self, index: [usize; N]) -> &T {
+            fn index(&self, index: [I; N]) -> &T {
                 let position = self.layout().position(&index).or_panic();
                 // SAFETY: the position is that of one of the elements.
                 unsafe { &*self.raw_input().host_base().cast::<T>().add(position) }
             }
         }
 
-        impl<T: Element, B: HostBackend> Index<usize> for $array {
+        impl<T: Element, B: HostBackend, I: SignedIndex> Index<I> for $array {
             type Output = T;
 
             #[inline]
             #[track_caller]
-            fn index(&self, index: usize) -> &T {
+            fn index(&self, index: I) -> &T {
                 &self[[index]]
             }
         }
@@ -145,10 +155,10 @@ macro_rules! writable {
             }
         }
 
-        impl<T: Element, B: HostBackend, const N: usize> IndexMut<[usize; N]> for $array {
+        impl<T: Element, B: HostBackend, I: SignedIndex, const N: usize> IndexMut<[I; N]> for $array {
             #[inline]
             #[track_caller]
-            fn index_mut(&mut self, index: [usize; N]) -> &mut T {
+            fn index_mut(&mut self, index: [I; N]) -> &mut T {
                 self.make_writable().or_panic();
                 let position = self.layout().position(&index).or_panic();
                 // SAFETY: the position is that of one of the elements, which have been made writable.
@@ -156,10 +166,10 @@ macro_rules! writable {
             }
         }
 
-        impl<T: Element, B: HostBackend> IndexMut<usize> for $array {
+        impl<T: Element, B: HostBackend, I: SignedIndex> IndexMut<I> for $array {
             #[inline]
             #[track_caller]
-            fn index_mut(&mut self, index: usize) -> &mut T {
+            fn index_mut(&mut self, index: I) -> &mut T {
                 &mut self[[index]]
             }
         }

@@ -130,7 +130,7 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     }
 
     /// A row-major copy.
-    #[doc(alias("copy", "to_owned", "ascontiguousarray"))]
+    #[doc(alias("copy", "ascontiguousarray"))]
     #[track_caller]
     fn dup(&self) -> NdArray<Self::Elem, Self::Backend> {
         if let Some(copy) = direct::convert::<Self::Elem, _, _>(self.backend(), self.raw_input()) {
