@@ -1,7 +1,7 @@
 //! Where an array's elements lie in its memory.
 //!
 //! Every method that derives one layout from another gives a subset of the same elements, each at
-//! most once, except for `broadcast_to`. The array types rely on that for their safety.
+//! most once, except for `broadcast_to` and `windows`. The array types rely on that for their safety.
 
 mod broadcast;
 mod offsets;

@@ -106,6 +106,26 @@ impl Layout {
         Ok(Self::from_axes(advance(advance(self.offset(), row, down), column, across), axes))
     }
 
+    /// Each of `axes` shortened to where a window can start, and an axis added for each window. The
+    /// result is only for reading.
+    pub(crate) fn windows(&self, axes: &[isize], lengths: &[usize]) -> Result<Self> {
+        let refuse = |rule: String| Err(Error::shape("windows", self.shape(), rule));
+        if lengths.len() != axes.len() {
+            return refuse(format!("lengths {lengths:?} are not one for each of axes {axes:?}"));
+        }
+        let mut all: PerAxis<_> = self.axes().collect();
+        for (axis, &window) in resolve_axes(axes, self.rank())?.into_iter().zip(lengths) {
+            let (len, stride) = all[axis];
+            if !(1..=len).contains(&window) {
+                return refuse(format!("axis {axis} cannot hold a window of length {window}"));
+            }
+            all[axis].0 = len - window + 1;
+            all.push((window, stride));
+        }
+        check_shape(&all.iter().map(|&(len, _)| len).collect::<PerAxis<_>>())?;
+        Ok(Self::from_axes(self.offset(), all))
+    }
+
     /// One component of complex elements, counted in reals: 0 is the real part.
     pub(crate) fn component(&self, part: usize) -> Self {
         let axes = self.axes().map(|(len, stride)| (len, stride.wrapping_mul(2)));

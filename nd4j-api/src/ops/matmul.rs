@@ -18,6 +18,7 @@ use crate::{Error, INDArray, INDArrayMut, Layout, NdArray, NdViewMut, Number, Re
 /// let a = array![[1, 2], [3, 4]];
 /// assert_eq!(a.matmul(&a.t())?, array![[5, 11], [11, 25]]);
 /// assert_eq!(a.matmul(&array![1, 10])?, array![21, 43]);
+/// assert_eq!(a.row(0)?.dot(&a.column(1)?)?, 10);
 /// # Ok::<(), Error>(())
 /// ```
 pub trait Matmul: INDArray<Elem: Number> {
@@ -27,7 +28,7 @@ pub trait Matmul: INDArray<Elem: Number> {
     ///
     /// # Errors
     /// An operand has rank 0, the inner sizes differ, or the leading axes do not broadcast.
-    #[doc(alias("mmul", "dot"))]
+    #[doc(alias = "mmul")]
     #[inline]
     fn matmul(
         &self,
@@ -41,6 +42,23 @@ pub trait Matmul: INDArray<Elem: Number> {
         let product =
             matmul(self.backend(), self.raw_input(), other.raw_input()).within("matmul")?;
         Ok(NdArray::new(product, self.backend().clone()))
+    }
+
+    /// [`matmul`](Self::matmul) of two vectors, as a number. Neither is conjugated; see
+    /// [`vecdot`](super::Products::vecdot).
+    ///
+    /// # Errors
+    /// They are not vectors of one length.
+    #[inline]
+    fn dot(
+        &self,
+        other: &impl INDArray<Elem = Self::Elem, Backend = Self::Backend>,
+    ) -> Result<Self::Elem> {
+        if self.rank() != 1 || other.rank() != 1 {
+            let rule = "both must be vectors: for matrices, call `matmul`";
+            return Err(Error::mismatch("dot", self.shape(), other.shape(), rule));
+        }
+        self.matmul(other).and_then(|product| product.item()).within("dot")
     }
 
     /// [`matmul`](Self::matmul), written to `out`.

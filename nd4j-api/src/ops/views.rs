@@ -54,6 +54,29 @@ macro_rules! views {
             fn broadcast_to(&self, shape: impl Shape) -> Result<NdView<'_, Self::Elem, Self::Backend>> {
                 self.view().broadcast_to(shape)
             }
+
+            /// Every window of the given `lengths` along `axes`. Those axes then say where a window
+            /// starts, and one new axis for each, at the end, runs through it. Windows overlap, so
+            /// there is no form that writes. For a stride, [`slice`](Self::slice) the result.
+            ///
+            /// ```
+            /// # use nd4j_api::doctest::*;
+            /// let v = array![1.0, 3.0, 7.0, 9.0];
+            /// assert_eq!(v.windows(0, 2)?.mean_axis(-1)?, array![2.0, 5.0, 8.0]);
+            ///
+            /// let (image, filter) = (array![[1, 2, 3], [4, 5, 6]], array![[1, 0], [0, 10]]);
+            /// let patches = image.windows([0, 1], [2, 2])?;
+            /// assert_eq!(patches.tensordot(&filter, [2, 3], [0, 1])?, array![[51, 62]]);
+            /// # Ok::<(), Error>(())
+            /// ```
+            ///
+            /// # Errors
+            /// An axis does not exist or is repeated, there is not one length for each, a length is 0
+            /// or above that of its axis, or the view would be too large.
+            #[doc(alias("sliding_window_view", "unfold", "im2col"))]
+            fn windows(&self, axes: impl Indices, lengths: impl Shape) -> Result<NdView<'_, Self::Elem, Self::Backend>> {
+                self.view().windows(axes, lengths)
+            }
         }
 
         /// The [`Views`] that write through.
@@ -214,6 +237,16 @@ impl<T: Element, B: Backend> NdView<'_, T, B> {
     /// This view's shape does not broadcast to `shape`.
     pub fn broadcast_to(&self, shape: impl Shape) -> Result<Self> {
         let layout = self.layout().broadcast_to(shape.as_shape()).within("broadcast_to")?;
+        Ok(self.derived(|input| input.with_layout(layout)))
+    }
+
+    /// [`windows`](Views::windows), for as long as the elements are borrowed.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn windows(&self, axes: impl Indices, lengths: impl Shape) -> Result<Self> {
+        let layout =
+            self.layout().windows(&axes.to_indices(), lengths.as_shape()).within("windows")?;
         Ok(self.derived(|input| input.with_layout(layout)))
     }
 }

@@ -151,3 +151,21 @@ fn vector_products_agree_with_their_definitions() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn dot_takes_two_vectors_and_conjugates_neither() -> Result<()> {
+    let z = array![Complex::new(0.0, 2.0), Complex::new(1.0, 0.0)];
+    assert_eq!(z.dot(&z)?, Complex::new(-3.0, 0.0));
+    let a = array![[1, 2, 3], [4, 5, 6]];
+    assert_eq!(a.row(0)?.dot(&a.row(1)?.flip(0)?)?, 28);
+    assert_eq!(a.slice(s![0, ..0])?.dot(&Array::default())?, 0);
+    assert_eq!(
+        failure(a.row(0)?.dot(&a.column(0)?)),
+        "dot: shapes [3] and [2]: inner sizes 3 and 2 differ"
+    );
+    assert_eq!(
+        failure(a.dot(&a.row(0)?)),
+        "dot: shapes [2, 3] and [3]: both must be vectors: for matrices, call `matmul`"
+    );
+    Ok(())
+}

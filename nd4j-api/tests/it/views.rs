@@ -1,6 +1,8 @@
 use nd4j_api::doctest::*;
 use nd4j_api::{Layout, Span};
 
+use crate::awkward::{self, failure};
+
 fn counting(shape: &[usize]) -> Array<i64> {
     let len: usize = shape.iter().product();
     Array::arange(0, len as i64, 1).unwrap().into_reshaped(shape).unwrap()
@@ -91,5 +93,38 @@ fn layouts_are_checked_against_their_memory() -> Result<()> {
     assert!(Mut::from_layout(Layout::new([2, 2], &[1, 1], 0)?, &mut memory).is_err());
     Mut::from_layout(Layout::new([2], &[-2], 3)?, &mut memory)?.assign(array![7, 8])?;
     assert_eq!(memory, [0, 8, 2, 7]);
+    Ok(())
+}
+
+#[test]
+fn each_window_is_the_slice_that_starts_there() -> Result<()> {
+    let rng = &mut fastrand::Rng::with_seed(2);
+    for _ in 0..100 {
+        let shape = [rng.usize(1..5), rng.usize(..3), rng.usize(1..5)];
+        let (a, p, q) =
+            (awkward::integers(rng, &shape), rng.usize(1..=shape[2]), rng.usize(1..=shape[0]));
+        let want = Array::from_fn([shape[0] - q + 1, shape[1], shape[2] - p + 1, p, q], |i| {
+            a[[i[0] + i[4], i[1], i[2] + i[3]]]
+        })?;
+        let windows = a.windows([-1, 0], [p, q])?;
+        assert_eq!(windows, want);
+        assert_eq!(windows.reshape(-1)?, want.reshape(-1)?);
+    }
+    Ok(())
+}
+
+#[test]
+fn windows_must_fit() -> Result<()> {
+    let a = counting(&[2, 3]);
+    let refusal =
+        |length| format!("windows: shape [2, 3]: axis 1 cannot hold a window of length {length}");
+    assert_eq!((failure(a.windows(1, 4)), failure(a.windows(1, 0))), (refusal(4), refusal(0)));
+    assert_eq!(
+        failure(a.windows([0, 1], 2)),
+        "windows: shape [2, 3]: lengths [2] are not one for each of axes [0, 1]"
+    );
+    assert_eq!(failure(a.windows([1, 1], [2, 2])), "windows: axis 1 is repeated in [1, 1]");
+    assert!(array![1].broadcast_to(usize::MAX / 4)?.windows(0, usize::MAX / 8).is_err());
+    assert!(counting(&[1; 32]).windows(0, 1).is_err());
     Ok(())
 }
