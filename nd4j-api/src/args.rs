@@ -28,6 +28,10 @@ pub(crate) mod sealed {
 }
 
 /// An axis or a position on one: any integer of up to 64 bits. Negative values count from the end.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an axis or a position",
+    note = "write an integer; an element of a matrix is `a[[i, j]]`, and a range is `a.slice(s![1..3])`"
+)]
 pub trait SignedIndex: sealed::SignedIndex {}
 
 /// A shape: `5`, `[2, 3]`, `[]`, a slice or a `Vec` of `usize`.
@@ -36,6 +40,7 @@ pub trait Shape: sealed::Shape {}
 
 /// A list of [`SignedIndex`] values: `1`, `[0, -1]`, a slice, a `Vec`, or a tuple, which may mix
 /// types as `(rows, -1)` does. `()` is the empty list.
+#[diagnostic::on_unimplemented(note = "write `1`, `[0, -1]` or, to mix types, `(rows, -1)`")]
 pub trait Indices: sealed::Indices {}
 
 /// The axes of a reduction: any [`Indices`], `..` for all, or either inside [`Keep`].
@@ -161,6 +166,7 @@ impl AxisSet {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<I: Indices> Axes for I {}
 impl<I: Indices> sealed::Axes for I {
     fn to_axes(&self) -> AxisSet {

@@ -7,7 +7,10 @@ use nd4j_buffer::{Complex, Element, bf16, f16};
 use crate::scalar::complex::divide;
 
 /// Every element type but `bool`.
-#[diagnostic::on_unimplemented(note = "arithmetic needs numbers: `cast` an array of `bool` first")]
+#[diagnostic::on_unimplemented(
+    note = "arithmetic needs numbers: `cast` an array of `bool` first",
+    note = "to count where it holds, call `count_nonzero`"
+)]
 pub trait Number:
     Element + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
@@ -35,6 +38,9 @@ pub trait Ordered: Element + PartialOrd {
 }
 
 /// The integers and the real floats.
+#[diagnostic::on_unimplemented(
+    note = "this needs integers or real floats: take `abs` or `real`, or `cast` first"
+)]
 #[doc(alias = "iinfo")]
 pub trait RealNumber: Number<Real = Self> + Ordered {
     /// The least finite value.
@@ -46,9 +52,13 @@ pub trait RealNumber: Number<Real = Self> + Ordered {
 }
 
 /// The integers and `bool`.
+#[diagnostic::on_unimplemented(
+    note = "this needs integers or `bool`; for floats, call `logical_and` and its kin"
+)]
 pub trait Bitwise: Ordered + Eq {}
 
 /// The eight integer types.
+#[diagnostic::on_unimplemented(note = "this needs integers: call `.cast::<i64>()` first")]
 pub trait Integer: RealNumber + Bitwise {}
 
 /// The real floats and the complex types.
@@ -61,6 +71,16 @@ pub trait Inexact: Number<Real = <Self as Inexact>::Component> + Neg<Output = Se
 }
 
 /// `f16`, `bf16`, `f32` and `f64`.
+///
+/// Code for any of them gets its constants from [`Element::cast`]:
+///
+/// ```
+/// # use nd4j_api::doctest::*;
+/// fn percentages<T: Float>(x: &Array<T>) -> Array<T> {
+///     x / x.sum() * 100.cast::<T>()
+/// }
+/// assert_eq!(percentages(&array![1.0_f32, 3.0]), array![25.0, 75.0]);
+/// ```
 #[diagnostic::on_unimplemented(note = "this needs real floats: call `.cast::<f64>()` first")]
 #[doc(alias = "finfo")]
 pub trait Float: Inexact<Component = Self> + RealNumber {
@@ -77,6 +97,9 @@ pub trait Float: Inexact<Component = Self> + RealNumber {
 }
 
 /// `Complex<f32>` and `Complex<f64>`.
+#[diagnostic::on_unimplemented(
+    note = "this needs complex numbers: call `.cast::<Complex64>()` first"
+)]
 pub trait ComplexNumber: Inexact {}
 
 impl Bitwise for bool {}

@@ -6,7 +6,8 @@ use crate::{Backend, Element};
 
 macro_rules! equality {
     ($($array:ty),*) => {$(
-        /// Arrays are equal when their shapes and elements are, whatever their layouts.
+        /// Arrays are equal when their shapes and elements are, whatever their layouts. Comparing
+        /// arrays of one shape on different devices panics.
         impl<T: Element, B: Backend, A: INDArray<Elem = T, Backend = B>> PartialEq<A> for $array {
             #[track_caller]
             fn eq(&self, other: &A) -> bool {

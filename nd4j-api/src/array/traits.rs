@@ -40,6 +40,10 @@ pub(crate) mod sealed {
 /// assert_eq!((a.shape(), a.get([0, -1])?), (&[2, 2][..], 8.0));
 /// # Ok::<(), Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an array or a view",
+    note = "an `Expr` becomes an array by `.eval()?`, a `Result` by `?`, and an `AnyArray` by `.into_typed()?`"
+)]
 pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     /// The element type.
     type Elem: Element;
@@ -243,6 +247,10 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
 /// assert_eq!(a, array![[7, 2, 3], [7, 2, 9]]);
 /// # Ok::<(), Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be written",
+    note = "take a view that writes, such as `slice_mut`, `row_mut` or `view_mut`, or a copy with `dup`"
+)]
 pub trait INDArrayMut: INDArray + sealed::Writable {
     /// A view that writes through to all the elements.
     #[inline]

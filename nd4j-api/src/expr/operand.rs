@@ -17,6 +17,7 @@ use crate::{Backend, INDArray, NdArray, NdGuard, NdView, NdViewMut};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an operand beside an array of `{T}`",
     note = "both sides need one element type and backend: convert with `cast` or `to_backend`",
+    note = "a number needs that type too: beside floats write `2.0`, not `2`",
     note = "for an `impl INDArray`, pass `x.view()`"
 )]
 pub trait Operand<T, B>: IntoTerm<T, B> {}

@@ -42,6 +42,9 @@ macro_rules! s {
     (@items [$($done:expr,)*] $item:expr $(, $($rest:tt)*)?) => {
         $crate::s!(@items [$($done,)* $crate::SliceItem::from($item),] $($($rest)*)?)
     };
+    (@items $done:tt $($rest:tt)*) => {
+        ::core::compile_error!("a slice has Rust's ranges: NumPy's `1:5:2, :` is `s![1..5;2, ..]`")
+    };
     ($($items:tt)*) => { $crate::s!(@items [] $($items)*) };
 }
 

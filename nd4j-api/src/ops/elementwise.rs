@@ -152,6 +152,9 @@ macro_rules! declare {
         /// assert_eq!(a.greater(5.0)?.select(&a, 0.0)?, array![[0.0, 0.0], [9.0, 16.0]]);
         /// # Ok::<(), Error>(())
         /// ```
+        ///
+        /// With a number on the left, the compiler must know the element type before the next method
+        /// call. Where only literals give it, put a suffix on one: `(1.0_f64 - &a).exp()`.
         pub trait Elementwise: INDArray {
             $(reading!({$(#[$doc])*} $op [$name $($other)*] $arity $class $result);)*
 

@@ -39,6 +39,9 @@ macro_rules! views {
             /// The same elements, in the same row-major order, under another shape, in which one length
             /// may be -1. If strides cannot express it, the view is of a copy that it keeps.
             ///
+            /// Beside a `usize`, write the shape as a tuple: `(rows, -1)`. To keep the result of a
+            /// temporary, call [`into_reshaped`](NdArray::into_reshaped).
+            ///
             /// # Errors
             /// The shape holds another number of elements.
             #[doc(alias("ravel", "flatten", "toFlattened"))]

@@ -16,6 +16,10 @@ use crate::{Error, Float, Integer, RealNumber, Result};
 /// | [`Normal`] | floats |
 /// | [`Bernoulli`] | `true` and `false`, or 1 and 0 of any type |
 #[doc(alias("uniform", "randint", "integers"))]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a distribution of `{T}`",
+    note = "a range has the array's element type: `0.0..10.0` for floats, `0..10` or `1..=6` for integers"
+)]
 pub trait Distribution<T>: Checked<T> {}
 
 /// Seals [`Distribution`], and holds its workings.
