@@ -32,6 +32,7 @@ struct Failure {
 pub enum ErrorKind {
     /// Two shapes have no common broadcast shape.
     #[error("shapes {left:?} and {right:?} do not broadcast")]
+    #[non_exhaustive]
     Broadcast {
         /// The first shape.
         left: Vec<usize>,
@@ -40,6 +41,7 @@ pub enum ErrorKind {
     },
     /// Two shapes do not fit each other.
     #[error("shapes {left:?} and {right:?}: {rule}")]
+    #[non_exhaustive]
     Mismatch {
         /// The first shape.
         left: Vec<usize>,
@@ -50,6 +52,7 @@ pub enum ErrorKind {
     },
     /// A shape does not suit the operation.
     #[error("shape {shape:?}: {rule}")]
+    #[non_exhaustive]
     Shape {
         /// The shape.
         shape: Vec<usize>,
@@ -98,6 +101,7 @@ pub enum ErrorKind {
     #[error(
         "{backend} does not support this {kind} of {dtype}, and strict mode forbids a fallback"
     )]
+    #[non_exhaustive]
     Unsupported {
         /// The backend.
         backend: String,
