@@ -16,6 +16,8 @@
 #![cfg_attr(not(feature = "formats"), allow(dead_code, unused_imports))]
 #![cfg_attr(not(feature = "formats"), allow(rustdoc::broken_intra_doc_links))]
 
+#[cfg(any(feature = "npz", feature = "safetensors"))]
+mod archive;
 mod binary;
 mod error;
 mod file;

@@ -27,9 +27,9 @@ use std::sync::{Mutex, PoisonError};
 use ::safetensors::tensor::{Dtype, Metadata, TensorInfo};
 use nd4j_buffer::{Access, DataBuffer, DataType, Endian};
 
+use super::archive::{Seekable, about, in_memory, locate, seekable};
 use super::binary::{Input, write_elements};
 use super::error::{check_limit, invalid, unsupported};
-use super::named::{Seekable, about, in_memory, locate, seekable};
 use super::stored::{Stored, check_dtype, read_path, write_path, write_stream};
 use super::{FormatError, NamedArrays, ReadArray};
 use crate::error::ResultExt;
@@ -147,7 +147,7 @@ impl SafeTensors {
             Some(info) => about(name, self.tensor(info, A::DTYPE)),
             None => Err(missing().into()),
         };
-        locate("read_safetensors", self.path.as_ref(), stored.and_then(A::from_stored))
+        locate("read_safetensors", self.path.as_deref(), stored.and_then(A::from_stored))
     }
 
     /// Reads every array, with its name.

@@ -33,19 +33,19 @@ const TYPES: [(DataType, &str, i64); 13] = [
 /// Reads a lone buffer of any generation, and no byte beyond it.
 ///
 /// ```
-/// use nd4j_api::io::nd4j::{read_buffer, write_buffer};
+/// use nd4j_api::io::nd4j::{read_buffer_from, write_buffer_to};
 ///
 /// let mut bytes = Vec::new();
-/// write_buffer(&mut bytes, [1_i16, -2])?;
+/// write_buffer_to(&mut bytes, [1_i16, -2])?;
 /// assert!(bytes.ends_with(b"SHORT\x00\x01\xff\xfe"));
-/// assert_eq!(read_buffer(&bytes[..])?, [1, -2]);
+/// assert_eq!(read_buffer_from(&bytes[..])?, [1, -2]);
 /// # Ok::<(), nd4j_api::Error>(())
 /// ```
 ///
 /// # Errors
 /// The reader fails or ends early, or holds no buffer of numbers.
 #[doc(alias("readHeader", "readContent"))]
-pub fn read_buffer(mut reader: impl Read) -> Result<DataBuffer> {
+pub fn read_buffer_from(mut reader: impl Read) -> Result<DataBuffer> {
     let mut input = Input::new(&mut reader, None);
     Header::read(&mut input).and_then(|header| header.elements(&mut input)).within("read_buffer")
 }
@@ -54,7 +54,7 @@ pub fn read_buffer(mut reader: impl Read) -> Result<DataBuffer> {
 ///
 /// # Errors
 /// The elements are complex, or the writer fails.
-pub fn write_buffer(mut writer: impl Write, buffer: impl AsDataView) -> Result<()> {
+pub fn write_buffer_to(mut writer: impl Write, buffer: impl AsDataView) -> Result<()> {
     write_stream("write_buffer", &mut writer, &mut |out| write(out, buffer.as_data_view()))
 }
 

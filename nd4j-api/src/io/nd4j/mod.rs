@@ -5,7 +5,7 @@
 //! | `Nd4j.read`, `readBinary`, `fromByteArray` | [`read_nd4j`], [`read_nd4j_from`] |
 //! | `Nd4j.write`, `saveBinary`, `toByteArray` | [`write_nd4j`], [`write_nd4j_to`] |
 //! | `Nd4j.readTxt`, `writeTxt` | [`read_nd4j_text`], [`write_nd4j_text`] |
-//! | `DataBuffer.read`, `write` | [`read_buffer`], [`write_buffer`] |
+//! | `DataBuffer.read`, `write` | [`read_buffer_from`], [`write_buffer_to`] |
 //!
 //! ```
 //! # use nd4j_api::doctest::*;
@@ -30,4 +30,4 @@ pub(super) mod array;
 mod buffer;
 pub(super) mod text;
 
-pub use buffer::{read_buffer, write_buffer};
+pub use buffer::{read_buffer_from, write_buffer_to};

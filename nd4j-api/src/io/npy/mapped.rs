@@ -61,7 +61,7 @@ impl<T: Element, B: HostBackend + Default> NdArray<T, B> {
             Storage::Host(block) => block.sync_to_file(),
             Storage::Device(_) => Err(nd4j_buffer::Error::NotMapped),
         };
-        synced.map_err(|error| surface_io(error).within("sync"))
+        synced.map_err(|error| surface_io(error).within("sync_to_file"))
     }
 }
 

@@ -28,9 +28,9 @@ use nd4j_buffer::DataType;
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
+use super::archive::{Seekable, about, in_memory, locate, seekable};
 use super::binary::Input;
 use super::error::{check_limit, excerpt, invalid, unsupported};
-use super::named::{Seekable, about, in_memory, locate, seekable};
 use super::stored::{Stored, read_path};
 use super::{FormatError, ReadArray, npy};
 use crate::error::ResultExt;
@@ -124,7 +124,7 @@ impl Npz {
     /// No array has that name; it is deflated, and the archive is past the
     /// [limit](Self::inflation_limit); it fails its checksum; or as for [`ReadArray::read_npy`].
     pub fn read<A: ReadArray>(&self, name: &str) -> Result<A> {
-        locate("read_npz", self.path.as_ref(), self.find(name, A::DTYPE).and_then(A::from_stored))
+        locate("read_npz", self.path.as_deref(), self.find(name, A::DTYPE).and_then(A::from_stored))
     }
 
     /// Reads every array, with its name.

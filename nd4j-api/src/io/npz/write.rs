@@ -10,8 +10,8 @@ use zip::{CompressionMethod, ZipWriter};
 use super::{Compression, zip_error};
 use crate::Result;
 use crate::error::ResultExt;
+use crate::io::archive::{about, locate};
 use crate::io::error::unsupported;
-use crate::io::named::{about, locate};
 use crate::io::{NamedArrays, file, npy};
 
 impl NamedArrays<'_> {
@@ -27,7 +27,7 @@ impl NamedArrays<'_> {
             true => self.zip(&mut BufWriter::new(file), compression),
             false => self.write_npz_to(file, compression),
         });
-        locate("write_npz", Some(&path.into()), written)
+        locate("write_npz", Some(path), written)
     }
 
     /// Builds a `.npz` archive in memory, and hands it to any writer.

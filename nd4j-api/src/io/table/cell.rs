@@ -13,6 +13,8 @@ use crate::io::number::{self, Misfit};
 /// What people put between thousands.
 const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
+const SIGNS: [char; 3] = ['+', '-', '−'];
+
 /// Turns cells into elements, and holds the whole table to one decimal mark.
 pub(super) struct Cells {
     dtype: DataType,
@@ -38,6 +40,11 @@ impl Cells {
         let decimal = match (options.thousands, options.decimal) {
             (Some(mark), Some(decimal)) if mark == decimal.mark() => {
                 return Err(refuse(format!("{mark:?} cannot mark both thousands and decimals")));
+            }
+            (Some(mark), _) if mark.is_alphanumeric() || SIGNS.contains(&mark) => {
+                return Err(refuse(format!(
+                    "{mark:?} cannot mark thousands: numbers are spelt with it"
+                )));
             }
             (Some(','), _) => Some(Decimal::Point),
             (Some('.'), _) => Some(Decimal::Comma),
@@ -177,7 +184,7 @@ fn pointed(text: &str) -> Cow<'_, str> {
 
 /// `text` without `mark`, if that cuts its whole part into thousands.
 pub(super) fn ungrouped(text: &str, mark: char) -> Option<String> {
-    let unsigned = text.trim_start_matches(['+', '-', '−']);
+    let unsigned = text.trim_start_matches(SIGNS);
     let end = unsigned.find(|c: char| c != mark && !c.is_ascii_digit()).unwrap_or(unsigned.len());
     let (first, others) = unsigned[..end].split_once(mark)?;
     let grouped = (1..=3).contains(&first.len())

@@ -29,7 +29,7 @@ use super::FormatError;
 use crate::Error;
 
 /// A matrix of numbers, and how [`TableReader`] understood the text around it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Table<A> {
     /// The numbers, with two axes even if there is one row or one column.

@@ -32,7 +32,7 @@ const OP: &str = "read_table";
 /// assert_eq!(table.header.unwrap(), ["crates", "kg"]);
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct TableReader {
     pub(super) separator: Option<Separator>,
@@ -77,7 +77,8 @@ impl TableReader {
         Self { decimal: Some(decimal), ..self }
     }
 
-    /// Allows `mark` between groups of three digits, as in `1,234.5`.
+    /// Allows `mark` between groups of three digits, as in `1,234.5`. Reading refuses a mark that is
+    /// a letter, a digit or a sign.
     pub fn thousands(self, mark: char) -> Self {
         Self { thousands: Some(mark), ..self }
     }

@@ -29,7 +29,7 @@ const OP: &str = "write_table";
 /// assert_eq!(text, b"x;y\n0.1;2.0\n1e-9;nan\n");
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct TableWriter {
     separator: Option<Separator>,

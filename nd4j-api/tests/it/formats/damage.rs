@@ -1,6 +1,6 @@
 //! Every parser answers a damaged file with an error or a value, and never panics.
 
-use nd4j_api::io::nd4j::read_buffer;
+use nd4j_api::io::nd4j::read_buffer_from;
 use nd4j_api::io::npz::Npz;
 use nd4j_api::io::safetensors::SafeTensors;
 use nd4j_api::io::table::TableReader;
@@ -44,7 +44,7 @@ fn safetensors() {
 #[test]
 fn nd4j() {
     check("weights.bin", 0, |bytes| Ok(vec![Any::read_nd4j_from(bytes)?]));
-    check("labels.buffer", 0, |bytes| read_buffer(bytes).map(|_| Vec::new()));
+    check("labels.buffer", 0, |bytes| read_buffer_from(bytes).map(|_| Vec::new()));
     check("weights.txt", 1, |bytes| Ok(vec![Any::read_nd4j_text_from(bytes)?]));
 }
 

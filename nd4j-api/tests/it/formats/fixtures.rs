@@ -1,6 +1,6 @@
 //! Files that release 0.1.0 wrote. They never change, and every release must open them.
 
-use nd4j_api::io::nd4j::read_buffer;
+use nd4j_api::io::nd4j::read_buffer_from;
 use nd4j_api::io::npz::Npz;
 use nd4j_api::io::safetensors::SafeTensors;
 
@@ -18,7 +18,7 @@ fn the_first_releases_files_open() -> Result<()> {
     assert_eq!(Array::<f64>::read_nd4j(fixture("weights.bin"))?, weights);
     assert_eq!(Array::<f64>::read_nd4j_text(fixture("weights.txt"))?, weights);
     assert_eq!(Array::<f64>::read_table(fixture("weights.csv"))?, weights);
-    assert_eq!(read_buffer(std::fs::File::open(fixture("labels.buffer"))?)?, [1, u64::MAX]);
+    assert_eq!(read_buffer_from(std::fs::File::open(fixture("labels.buffer"))?)?, [1, u64::MAX]);
 
     let npz = Npz::open(fixture("both.npz"))?;
     assert_eq!(npz.read::<Array<f64>>("weights")?, weights);

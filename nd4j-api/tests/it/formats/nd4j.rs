@@ -1,4 +1,4 @@
-use nd4j_api::io::nd4j::{read_buffer, write_buffer};
+use nd4j_api::io::nd4j::{read_buffer_from, write_buffer_to};
 
 use super::*;
 
@@ -71,15 +71,15 @@ fn impossible_arrays_are_refused() {
     assert_refused(read(&buffer(1 << 60, "LONG", &[])), "above the limit of 32");
     assert_refused(read(&buffer(1, "FLOAT", &[0; 4])), "a lone buffer");
     assert_refused(read(b"\x93NUMPY"), "not ND4J's binary format");
-    assert_refused(read_buffer(&buffer(1, "UTF8", &[])[..]), "\"UTF8\"");
-    assert!(is_truncated(read_buffer(&buffer(1 << 60, "BYTE", &[0; 9])[..])));
+    assert_refused(read_buffer_from(&buffer(1, "UTF8", &[])[..]), "\"UTF8\"");
+    assert!(is_truncated(read_buffer_from(&buffer(1 << 60, "BYTE", &[0; 9])[..])));
 }
 
 #[test]
 fn a_lone_buffer_has_four_fields() {
-    let bytes = written(|w| write_buffer(w, [1_u64 << 63 | 1]));
+    let bytes = written(|w| write_buffer_to(w, [1_u64 << 63 | 1]));
     assert_eq!(bytes, buffer(1, "UINT64", &[128, 0, 0, 0, 0, 0, 0, 1]));
-    assert_eq!(read_buffer(&buffer(3, "BOOL", &[0, 1, 7])[..]).unwrap(), [false, true, true]);
+    assert_eq!(read_buffer_from(&buffer(3, "BOOL", &[0, 1, 7])[..]).unwrap(), [false, true, true]);
 }
 
 fn text(shape: &str, data: &str) -> String {

@@ -146,6 +146,9 @@ fn options_settle_what_is_ambiguous() {
     assert_refused(read_with(new().fill(0), "1,2\n3\n"), "has 1 cell, but");
     assert_refused(read_with(new().fill(0), "1;1.234,5\n"), "`thousands`");
     assert_refused(read_with(new().thousands(','), "1;12,34\n"), "line 1, column 2");
+    for mark in ['0', 'e', '-'] {
+        assert_refused(read_with(new().thousands(mark), "10234"), "cannot mark thousands");
+    }
     assert_refused(read_with(new().columns([2]), "1,2"), "column 2 is out of range for 2 columns");
     assert_refused(read_with(new().columns(["c"]), "a,b\n1,2"), "the names are [\"a\", \"b\"]");
     assert_refused(read_with(new().columns(["a"]), "a,a\n1,2"), "columns 0 and 1 are both \"a\"");
