@@ -1,6 +1,8 @@
 //! Trains the softmax model of the `classify` example on a GPU.
 //!
 //! `cargo run --release -p nd4j-gpu --example train_on_gpu -- [TABLE]`
+//!
+//! The digits are by E. Alpaydin and C. Kaynak (UCI Machine Learning Repository, CC BY 4.0).
 
 use std::process::ExitCode;
 
@@ -9,8 +11,7 @@ use nd4j_gpu::backend::strict;
 use nd4j_gpu::prelude::*;
 use nd4j_gpu::{Error, Result};
 
-pub(crate) const DIGITS: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../keanu-tensor/examples/data/digits.csv");
+pub(crate) const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/digits.csv");
 
 /// The loss on the training rows, and how many copies between host and device the steps made.
 pub(crate) fn train(gpu: &Gpu, table: &str) -> Result<(f32, usize)> {

@@ -7,7 +7,6 @@ mod fixtures;
 mod nd4j;
 mod npy;
 mod round_trip;
-mod samples;
 mod table;
 
 use std::fmt::Debug;

@@ -3,11 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use nd4j_api::backend::Reference;
 use nd4j_api::buffer::Scalar;
+use nd4j_api::io::FormatError;
 use nd4j_api::io::npz::Npz;
+use nd4j_api::prelude::*;
+use nd4j_api::{Result, with_element};
 use serde_json::Value;
 
-use super::*;
+type Any = AnyArray<Reference>;
 
 /// Each sample's path and what it holds.
 fn samples(kind: &str) -> Vec<(PathBuf, Value)> {
@@ -71,7 +75,9 @@ fn nd4js_files_are_read_and_the_current_ones_written_again() {
         let weighted: f64 = values.iter().zip(1..).map(|(x, i)| x * f64::from(i)).sum();
         assert!((weighted / facts["weighted_sum"].as_f64().unwrap() - 1.0).abs() < 1e-10);
         if facts["mode"] == "MIXED_DATA_TYPES" {
-            assert!(written(|w| array.write_nd4j_to(w)) == fs::read(&path).unwrap(), "{path:?}");
+            let mut written = Vec::new();
+            array.write_nd4j_to(&mut written).unwrap();
+            assert!(written == fs::read(&path).unwrap(), "{path:?}");
         }
     }
 }
