@@ -19,6 +19,14 @@ pub(crate) fn cargo(args: &[&str]) -> Command {
     command
 }
 
+/// The nightly toolchain's name for this machine, if that toolchain is installed.
+pub(crate) fn nightly_host() -> Option<String> {
+    let mut rustc = Command::new("rustc");
+    rustc.args(["+nightly", "--print=host-tuple"]).env("RUSTUP_AUTO_INSTALL", "0");
+    let output = rustc.output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
 /// The ways that the tasks run a [`Command`].
 pub(crate) trait Run {
     /// The program and its arguments, as they would be typed.

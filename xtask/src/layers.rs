@@ -1,4 +1,4 @@
-//! The check that dependencies run one way.
+//! The check that dependencies run one way, and that features are passed up them.
 
 use anyhow::{Result, ensure};
 
@@ -8,7 +8,21 @@ use crate::workspace::Package;
 const LAYERS: [&str; 7] =
     ["nd4j-buffer", "nd4j-api", "nd4j-cpu", "nd4j-blas", "caffe-blob", "keanu-tensor", "nd4j-gpu"];
 
-/// Fails unless each published crate has a layer, and depends only on members below it.
+/// Each crate, and the one that it re-exports.
+const REEXPORTS: [(&str, &str); 6] = [
+    ("nd4j-api", "nd4j-buffer"),
+    ("nd4j-cpu", "nd4j-api"),
+    ("nd4j-blas", "nd4j-cpu"),
+    ("caffe-blob", "nd4j-cpu"),
+    ("keanu-tensor", "nd4j-blas"),
+    ("nd4j-gpu", "nd4j-cpu"),
+];
+
+/// Features for those who write a backend or a format, and so depend on `nd4j-api` itself.
+const NOT_PASSED_ON: [&str; 3] = ["conformance", "default", "io"];
+
+/// Fails unless each published crate has a layer, depends only on members below it, and offers the
+/// features of the crate that it re-exports.
 pub(crate) fn check(packages: &[Package]) -> Result<()> {
     let layer = |name: &str| LAYERS.iter().position(|layer| *layer == name);
     let is_member = |name: &str| packages.iter().any(|package| package.name == name);
@@ -22,6 +36,17 @@ pub(crate) fn check(packages: &[Package]) -> Result<()> {
         for name in package.dependencies.iter().map(|dependency| &dependency.name) {
             if is_member(name) && layer(name).is_none_or(|other| other > own) {
                 faults.push(format!("{} depends on {name}, which is above it", package.name));
+            }
+        }
+    }
+    let find = |name| packages.iter().find(|package| package.name == name);
+    for (upper, lower) in REEXPORTS.into_iter().filter_map(|(a, b)| find(a).zip(find(b))) {
+        for feature in lower.features.keys().filter(|name| !NOT_PASSED_ON.contains(&name.as_str()))
+        {
+            let passed = format!("{}/{feature}", lower.name);
+            if !upper.features.get(feature).is_some_and(|enables| enables.contains(&passed)) {
+                faults
+                    .push(format!("{} has no feature {feature} that enables {passed}", upper.name));
             }
         }
     }
@@ -67,6 +92,17 @@ mod tests {
     fn a_dependency_on_a_tool_fails() {
         let packages = [package("keanu-tensor", &["xtask"]), tool("xtask", &[])];
         assert_eq!(fault(&packages), "keanu-tensor depends on xtask, which is above it");
+    }
+
+    #[test]
+    fn a_feature_that_is_not_passed_on_fails() {
+        let with_fft = |name, enables: &str| {
+            let features = [("fft".to_owned(), vec![enables.to_owned()])].into();
+            Package { features, ..package(name, &[]) }
+        };
+        let both = |enables| [with_fft("nd4j-cpu", "dep:rustfft"), with_fft("nd4j-gpu", enables)];
+        check(&both("nd4j-cpu/fft")).unwrap();
+        assert_eq!(fault(&both("npy")), "nd4j-gpu has no feature fft that enables nd4j-cpu/fft");
     }
 
     #[test]

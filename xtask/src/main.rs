@@ -4,11 +4,14 @@
 
 mod bench;
 mod command;
+mod fuzz;
 mod gpu;
+mod install;
 mod layers;
 mod neon;
 mod openblas;
 mod sanitize;
+mod step;
 mod test_all;
 mod test_output;
 mod workspace;
@@ -30,6 +33,10 @@ enum Task {
     Bench(bench::Options),
     /// Test the crates that hold unsafe code under AddressSanitizer or valgrind
     Sanitize(sanitize::Options),
+    /// Use each crate as others get it: from git, from its package, and with each feature alone
+    CheckInstall(install::Options),
+    /// Fuzz the parsers, under a memory cap
+    Fuzz(fuzz::Options),
     /// Lint and test the AArch64 vector kernels under emulation
     #[command(after_help = neon::SETUP)]
     TestNeon(neon::Options),
@@ -41,6 +48,8 @@ fn main() -> ExitCode {
         Task::TestGpu => gpu::run(),
         Task::Bench(options) => bench::run(&options),
         Task::Sanitize(options) => sanitize::run(&options),
+        Task::CheckInstall(options) => install::run(&options),
+        Task::Fuzz(options) => fuzz::run(&options),
         Task::TestNeon(options) => neon::run(&options),
     };
     match outcome {

@@ -13,12 +13,15 @@ use crate::openblas;
 pub(crate) struct Workspace {
     pub(crate) packages: Vec<Package>,
     pub(crate) target_directory: PathBuf,
+    pub(crate) workspace_root: PathBuf,
 }
 
 #[derive(Default, Deserialize)]
 pub(crate) struct Package {
     pub(crate) name: String,
+    pub(crate) version: String,
     pub(crate) manifest_path: PathBuf,
+    pub(crate) targets: Vec<Target>,
     /// Normal, build and development dependencies alike.
     pub(crate) dependencies: Vec<Dependency>,
     pub(crate) features: BTreeMap<String, Vec<String>>,
@@ -31,10 +34,21 @@ pub(crate) struct Dependency {
     pub(crate) name: String,
 }
 
+/// A library, a program, a test or an example.
+#[derive(Deserialize)]
+pub(crate) struct Target {
+    pub(crate) name: String,
+    pub(crate) kind: Vec<String>,
+}
+
 impl Workspace {
     pub(crate) fn load() -> Result<Self> {
         let json = cargo(&["metadata", "--no-deps", "--format-version=1"]).read()?;
         Ok(serde_json::from_str(&json)?)
+    }
+
+    pub(crate) fn published(&self) -> impl Iterator<Item = &Package> {
+        self.packages.iter().filter(|package| package.is_published())
     }
 }
 
@@ -42,6 +56,12 @@ impl Package {
     /// Whether users depend on this package, as opposed to its being a tool of the workspace.
     pub(crate) fn is_published(&self) -> bool {
         self.publish.as_ref().is_none_or(|registries| !registries.is_empty())
+    }
+
+    /// The names of its features, OpenBLAS only if `with_openblas`.
+    pub(crate) fn usable_features(&self, with_openblas: bool) -> impl Iterator<Item = &str> {
+        let names = self.features.keys().map(String::as_str).filter(|&name| name != "default");
+        names.filter(move |&name| with_openblas || name != openblas::FEATURE)
     }
 }
 
@@ -52,8 +72,7 @@ pub(crate) fn features_argument<'a>(
 ) -> String {
     let mut features = Vec::new();
     for package in packages {
-        let names = package.features.keys();
-        let wanted = names.filter(|name| with_openblas || *name != openblas::FEATURE);
+        let wanted = package.usable_features(with_openblas);
         features.extend(wanted.map(|name| format!("{}/{name}", package.name)));
     }
     format!("--features={}", features.join(","))
