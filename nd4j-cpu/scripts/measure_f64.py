@@ -10,6 +10,7 @@ mp.mp.prec = 200
 BOUND_IN_ULP = 4
 # The rest have their own names in mpmath, in lower case.
 ORACLES: dict[str, Callable[..., mp.mpf]] = {
+    "Cbrt": lambda x: mp.sign(x) * mp.cbrt(abs(x)),
     "Exp2": lambda x: mp.power(2, x),
     "Log2": lambda x: mp.log(x, 2),
     "Pow": mp.power,

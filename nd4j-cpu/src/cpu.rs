@@ -1,18 +1,11 @@
 //! The backends, and the choice of an engine for each kind of operation.
 
-use nd4j_api::backend::kernel::{Direct, Kernel};
-use nd4j_api::backend::{Backend, MapOp, Op, OpKind, Outcome, ReduceOp};
-use nd4j_api::{DataType, Result};
+use nd4j_api::Result;
+use nd4j_api::backend::kernel::Direct;
+use nd4j_api::backend::{Backend, Op, OpKind, Outcome};
 
-use crate::kernels::{Reducer, map_kernel};
 use crate::level::VectorLevel;
-use crate::{index, map, matmul, order, reduce, scan};
-
-/// Contiguous arrays up to this long call a kernel without a plan. Longer ones may gain from threads.
-const DIRECT_LIMIT: usize = 4096;
-
-// A planned reduction of such an array is one call of the same kernel, and so has the same bits.
-const _: () = assert!(DIRECT_LIMIT <= reduce::LONG_TILE);
+use crate::{direct, index, map, matmul, order, reduce, scan};
 
 /// This machine's processors, with the widest vector instructions that they have.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -45,10 +38,7 @@ nd4j_api::use_host_memory!(Cpu);
 nd4j_api::use_host_memory!(CpuAtLevel);
 
 impl Backend for Cpu {
-    // SAFETY: these give kernels of the kinds asked for, that this machine can run.
-    const DIRECT: Option<Direct> = Some(unsafe {
-        Direct::new(DIRECT_LIMIT, direct_map, direct_reduce).with_product(matmul::direct)
-    });
+    const DIRECT: Option<Direct> = Some(direct::CONSENT);
 
     #[inline]
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
@@ -61,18 +51,6 @@ impl Backend for CpuAtLevel {
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
         run(op, self.0)
     }
-}
-
-// As closures in the constant, these two would be compiled again, kernels and all, in every crate
-// that uses them.
-#[inline(never)]
-fn direct_map(op: MapOp, dtype: DataType) -> Option<Kernel> {
-    map_kernel(op, dtype, VectorLevel::best())
-}
-
-#[inline(never)]
-fn direct_reduce(op: ReduceOp, dtype: DataType) -> Option<Kernel> {
-    Some(Reducer::new(op, dtype, VectorLevel::best())?.along)
 }
 
 fn run(op: &Op<'_>, level: VectorLevel) -> Result<Outcome> {

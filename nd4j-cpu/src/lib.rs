@@ -29,6 +29,7 @@
 
 mod aliases;
 mod cpu;
+mod direct;
 #[cfg(feature = "fft")]
 mod fft;
 mod gemm;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use nd4j_api::backend::{Op, Program};
+use smallvec::SmallVec;
 
 use crate::kernels::{Transfer, copier, end_streaming, stream};
 use crate::level::VectorLevel;
@@ -17,6 +18,10 @@ const STREAMED_RESULT: usize = 12 << 20;
 
 /// The bytes in a streamed tile: few enough that its stores overlap the next one's loads.
 const STREAMED_TILE: usize = 2 << 10;
+
+/// How many distant parts of a streamed result one thread takes in turn. Memory serves several
+/// streams faster than one: an `add` of 10M `f64` took 7% less time with two, and no less with four.
+const STREAMS: usize = 2;
 
 /// The bytes in a streamed tile that is transposed, where long rows on both sides matter more.
 const STREAMED_CROSSED_TILE: usize = 64 << 10;
@@ -42,9 +47,12 @@ pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, level: VectorLevel) -> 
     let route = Route::choose(&mut grid, &tape, &output, layout.len(), longest);
 
     let (grid, axes, store) = (&grid, 0..layout.rank(), copier(output.size, level));
+    let looks_ahead = route != Route::Unbuffered && tape.should_look_ahead(layout.len());
+    let interleaves = route == Route::Streamed && !looks_ahead && grid.height == 1;
+    let streams = if interleaves { STREAMS } else { 1 };
     for_each_range(grid.count(axes.clone()), tasks, &|tiles| {
         if let (Route::Copied, Some(source)) = (route, tape.copied()) {
-            return walk(grid, axes.clone(), tiles, |Tile { index, height, width }| {
+            return walk(grid, axes.clone(), tiles, 1, |Tile { index, height, width }| {
                 let (to, from) = (grid.plane(&output, index), grid.plane(&source, index));
                 // SAFETY: the source is apart from the output, and no other task has this tile.
                 unsafe { store(&Transfer { to, from, height, width }) };
@@ -52,7 +60,10 @@ pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, level: VectorLevel) -> 
         }
         let in_place = |operand: &Operand<'_>| grid.has_rows(operand);
         Evaluator::with(&tape, grid, route != Route::Unbuffered, in_place, |evaluator| {
-            walk(grid, axes.clone(), tiles, |tile @ Tile { index, height, width }| {
+            if looks_ahead {
+                evaluator.look_ahead();
+            }
+            walk(grid, axes.clone(), tiles, streams, |tile @ Tile { index, height, width }| {
                 let to = grid.plane(&output, index);
                 let direct = matches!(route, Route::Unbuffered | Route::Direct);
                 // SAFETY: each input is the output or is apart from it, and no other task has this
@@ -62,7 +73,9 @@ pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, level: VectorLevel) -> 
                     match route {
                         Route::Stored => store(&Transfer { to, from, height, width }),
                         Route::Streamed => {
-                            stream(to, from, height, width, output.size, &evaluator.upcoming(tile))
+                            let ahead = evaluator.upcoming(tile);
+                            let ahead = if looks_ahead { &[] } else { &ahead[..] };
+                            stream(to, from, height, width, output.size, ahead)
                         }
                         _ => {}
                     }
@@ -128,12 +141,27 @@ impl Route {
     }
 }
 
+/// Visits `tiles` as up to [`STREAMS`] equal parts, a tile from each in turn.
 #[inline]
-fn walk(grid: &Grid<'_>, axes: Range<usize>, tiles: Range<usize>, mut visit: impl FnMut(Tile<'_>)) {
-    let index = &mut grid.origin()[..];
-    grid.seek(index, axes.clone(), tiles.start);
-    for _ in tiles {
+fn walk(
+    grid: &Grid<'_>,
+    axes: Range<usize>,
+    tiles: Range<usize>,
+    streams: usize,
+    mut visit: impl FnMut(Tile<'_>),
+) {
+    let (rank, each) = (axes.end, if streams > 1 { tiles.len() / streams } else { 0 });
+    let indices = &mut SmallVec::<[usize; 16]>::from_elem(0, streams * rank)[..];
+    for stream in 0..streams {
+        grid.seek(&mut indices[stream * rank..][..rank], axes.clone(), tiles.start + stream * each);
+    }
+    // The last part also takes what is left over.
+    let (mut stream, interleaved) = (0, each * streams);
+    for done in 0..tiles.len() {
+        let index = &mut indices[if done < interleaved { stream } else { streams - 1 } * rank..];
+        let index = &mut index[..rank];
         visit(grid.tile(index));
         grid.advance(index, axes.clone());
+        stream = if stream + 1 == streams { 0 } else { stream + 1 };
     }
 }

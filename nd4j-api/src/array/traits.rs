@@ -137,7 +137,7 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     #[doc(alias("copy", "ascontiguousarray"))]
     #[track_caller]
     fn dup(&self) -> NdArray<Self::Elem, Self::Backend> {
-        if let Some(copy) = direct::convert::<Self::Elem, _, _>(self.backend(), self.raw_input()) {
+        if let Some(copy) = direct::dup(self.backend(), self.raw_input()) {
             return copy.within("dup").or_panic();
         }
         let copy = Graph::from(self.raw_input()).eval_row_major(self.backend());

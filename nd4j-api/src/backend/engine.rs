@@ -7,6 +7,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use nd4j_buffer::{Block, DataType, HostMemory};
 
+use super::kernel::Direct;
 use super::{Backend, Input, Op, OpKind, Outcome, Output, fallback};
 use crate::{Error, ErrorKind, Layout, Result};
 
@@ -14,6 +15,8 @@ pub(crate) trait Engine: Debug {
     /// Memory whose contents are unspecified, and on the host uninitialised.
     fn allocate(&self, dtype: DataType, len: usize) -> Result<Storage>;
     fn is_host(&self) -> bool;
+    /// The backend's consent to being bypassed, which counts only on the host.
+    fn direct(&self) -> Option<Direct>;
     fn attempt(&self, op: &Op<'_>) -> Result<Outcome>;
     /// Writes `bytes` to device memory, from element `position` of `target`'s type.
     fn upload(&self, target: &Input<'_>, position: usize, bytes: &[u8]) -> Result<()>;
@@ -40,6 +43,11 @@ impl<B: Backend> Engine for B {
     #[inline]
     fn is_host(&self) -> bool {
         std::any::TypeId::of::<B::Memory>() == std::any::TypeId::of::<HostMemory>()
+    }
+
+    #[inline]
+    fn direct(&self) -> Option<Direct> {
+        B::DIRECT.filter(|_| self.is_host())
     }
 
     fn attempt(&self, op: &Op<'_>) -> Result<Outcome> {

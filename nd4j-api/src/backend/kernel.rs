@@ -10,7 +10,8 @@ use std::sync::atomic::{Ordering, compiler_fence};
 
 use nd4j_buffer::{DataType, Element, with_element};
 
-use super::{Input, MapOp, Program, ReduceOp, StepKind};
+pub use super::direct::{Direct, ProductKernel};
+use super::{MapOp, Program, StepKind};
 
 /// Computes `out[i] = f(a[i], b[i], c[i])` for each `i` below `len`.
 ///
@@ -134,15 +135,18 @@ pub fn map<L: Loops>(op: MapOp, dtype: DataType) -> Option<Kernel> {
     meanings::find::<L>(op, dtype)
 }
 
+/// `L`'s kernel for converting one type to another.
+pub fn cast<L: Loops>(from: DataType, to: DataType) -> Option<Kernel> {
+    with_element!(from, T => with_element!(to, U => L::kernel::<Cast<T, U>>()))
+}
+
 /// `L`'s kernel for the step at `index` of `program`. Inputs and constants have none.
 pub fn step<L: Loops>(program: &Program, index: usize) -> Option<Kernel> {
     let step = program.steps()[index];
     let first = program.steps()[step.args().next()?].dtype();
     match step.kind() {
         StepKind::Apply(op) => map::<L>(op, first),
-        StepKind::Cast => {
-            with_element!(first, T => with_element!(step.dtype(), U => L::kernel::<Cast<T, U>>()))
-        }
+        StepKind::Cast => cast::<L>(first, step.dtype()),
         StepKind::Select => with_element!(step.dtype(), T => L::kernel::<Select<T>>()),
         StepKind::Input(_) | StepKind::Constant(_) => None,
     }
@@ -158,54 +162,16 @@ pub fn portable_map(op: MapOp, dtype: DataType) -> Option<Kernel> {
     map::<Portable>(op, dtype)
 }
 
+/// [`cast`] for the baseline instruction set, compiled once in this crate.
+pub fn portable_cast(from: DataType, to: DataType) -> Option<Kernel> {
+    cast::<Portable>(from, to)
+}
+
 struct Portable;
 
 impl Loops for Portable {
     fn kernel<F: ScalarFn>() -> Option<Kernel> {
         Some(run::<F>)
-    }
-}
-
-/// A host backend's consent to being bypassed for short contiguous arrays, where planning would
-/// cost more than the work. The shortest sums, differences, products and quotients become loops
-/// inlined in the caller.
-#[derive(Clone, Copy, Debug)]
-pub struct Direct {
-    pub(crate) limit: usize,
-    pub(crate) map: fn(MapOp, DataType) -> Option<Kernel>,
-    pub(crate) reduce: fn(ReduceOp, DataType) -> Option<Kernel>,
-    pub(crate) product: Option<ProductKernel>,
-}
-
-/// Writes the row-major product of an `[m, k]` matrix and a `[k, n]` one to `out`, or answers `false`
-/// and writes nothing.
-///
-/// # Safety
-/// The matrices are on the host, are of one type, and are not empty. `out` is aligned and writable for
-/// `m * n` elements of that type, and overlaps neither.
-pub type ProductKernel = unsafe fn(out: *mut u8, a: &Input<'_>, b: &Input<'_>) -> bool;
-
-impl Direct {
-    /// Arrays of up to `limit` elements may call the kernels that `map` and `reduce` find.
-    ///
-    /// # Safety
-    /// Each kernel found is a [`Kernel`] for that operation and operand type, and writes all its
-    /// results. One from `reduce` reads `len` elements, at least one, from `a`, and writes one result.
-    pub const unsafe fn new(
-        limit: usize,
-        map: fn(MapOp, DataType) -> Option<Kernel>,
-        reduce: fn(ReduceOp, DataType) -> Option<Kernel>,
-    ) -> Self {
-        Self { limit, map, reduce, product: None }
-    }
-
-    /// Products of two matrices with up to `limit` results may also call `product`.
-    ///
-    /// # Safety
-    /// It does what a [`ProductKernel`] says.
-    #[must_use]
-    pub const unsafe fn with_product(self, product: ProductKernel) -> Self {
-        Self { product: Some(product), ..self }
     }
 }
 

@@ -5,6 +5,7 @@
 //! may decline any of them: the [`Reference`] kernels then do the work on the host. So a new backend
 //! starts complete, and replaces the operations that it can do better.
 
+mod direct;
 mod engine;
 mod fallback;
 pub mod kernel;
@@ -33,7 +34,7 @@ pub use crate::reference::Reference;
 /// With [`HostMemory`] as its memory it is a [`HostBackend`], whose operands are raw pointers.
 /// Any other memory is opaque to the arrays, and is reached only through [`MemoryStrategy`].
 pub trait Backend: MemoryStrategy + Clone + PartialEq + Debug + Send + Sync + 'static {
-    /// Kernels that short contiguous arrays may call without building an [`Op`].
+    /// Kernels that short arrays may call without building an [`Op`].
     const DIRECT: Option<kernel::Direct> = None;
 
     /// Runs or enqueues one operation, or declines it and leaves its output untouched.

@@ -79,7 +79,12 @@ pub struct Graph<'a> {
 
 impl<'a> From<&Input<'a>> for Graph<'a> {
     fn from(input: &Input<'a>) -> Self {
-        Self::new(input)
+        let step = Step { kind: StepKind::Input(0), dtype: input.dtype(), args: [0; 3] };
+        let mut graph = Self::default();
+        graph.program.steps.push(step);
+        // SAFETY: the graph borrows for `'a`, and lends its inputs only while it is itself borrowed.
+        graph.inputs.push(unsafe { input.clone().unbound() });
+        graph
     }
 }
 
@@ -87,6 +92,7 @@ impl<'a> Graph<'a> {
     pub(crate) fn new(term: impl Into<Term<'a>>) -> Self {
         match term.into() {
             Term::Graph(graph) => *graph,
+            Term::Array(input, None) => Self::from(&input),
             term => {
                 let mut graph = Self::default();
                 graph.push(term);
@@ -184,11 +190,13 @@ impl<'a> Graph<'a> {
         self.push_cast(result, op.result_type(dtype));
     }
 
+    #[inline]
     pub(super) fn push_cast(&mut self, step: u32, dtype: DataType) -> u32 {
+        if self.type_of(step) == dtype { step } else { self.push_conversion(step, dtype) }
+    }
+
+    fn push_conversion(&mut self, step: u32, dtype: DataType) -> u32 {
         let from = self.type_of(step);
-        if from == dtype {
-            return step;
-        }
         // Machines convert halves only to and from `f32`, and in these cases that loses nothing: an
         // integer too long for `f32` is beyond the range of `f16` anyway.
         let is_whole = !from.real().is_float();
@@ -213,7 +221,7 @@ impl<'a> Graph<'a> {
     fn push_step(&mut self, kind: StepKind, dtype: DataType, args: [u32; 3]) -> u32 {
         let step = Step { kind, dtype, args };
         // An equal step would come after its arguments, so a plain chain searches nothing.
-        let from = step.args().max().unwrap_or(0);
+        let from = args[0].max(args[1]).max(args[2]) as usize;
         let steps = &mut self.program.steps;
         let position = (from..steps.len()).find(|&i| steps[i] == step).unwrap_or_else(|| {
             steps.push(step);
@@ -236,7 +244,9 @@ impl<'a> Graph<'a> {
         let dtype = input.dtype();
         let position =
             self.inputs.iter().position(|known| known.is_same(&input)).unwrap_or_else(|| {
-                self.owners.extend(owner.map(|owner| (self.inputs.len(), owner)));
+                if let Some(owner) = owner {
+                    self.owners.push((self.inputs.len(), owner));
+                }
                 // SAFETY: the graph borrows for `'a`, and lends its inputs only while it is itself borrowed.
                 self.inputs.push(unsafe { input.unbound() });
                 self.inputs.len() - 1
@@ -281,7 +291,13 @@ impl<'a> Graph<'a> {
 
     /// Computes the value: into an input that was given away, if one fits, and otherwise into new
     /// memory that is ordered as the inputs are.
+    #[inline]
     pub(crate) fn eval(mut self, engine: &dyn Engine) -> Result<Owned> {
+        self.eval_once(engine)
+    }
+
+    /// [`eval`](Self::eval) without moving the graph, which is large. It must not be used again.
+    fn eval_once(&mut self, engine: &dyn Engine) -> Result<Owned> {
         let shape = self.shape()?;
         let fits = |(position, owner): &(usize, Owner)| {
             let input = &self.inputs[*position];

@@ -62,7 +62,7 @@ impl TryFrom<char> for Order {
 /// assert_eq!(layout.offsets().collect::<Vec<_>>(), [0, 2, 4, 1, 3, 5]);
 /// # Ok::<(), nd4j_api::Error>(())
 /// ```
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Layout {
     /// Padded with zeros, so that whole arrays can be compared.
     shape: [usize; INLINE_RANK],
@@ -133,14 +133,30 @@ impl Layout {
         let shape = shape.as_shape();
         check_shape(shape)?;
         Ok(match order {
-            Order::RowMajor => Self::packed(shape, (0..shape.len()).rev()),
+            Order::RowMajor => Self::packed_rows(shape),
             Order::ColumnMajor => Self::packed(shape, 0..shape.len()),
         })
     }
 
     /// A row-major [`dense`](Self::dense) layout.
+    #[inline]
     pub(crate) fn row_major(shape: &[usize]) -> Result<Self> {
-        Self::dense(shape, Order::RowMajor)
+        check_shape(shape).map(|()| Self::packed_rows(shape))
+    }
+
+    /// [`row_major`](Self::row_major) for a checked shape.
+    pub(crate) fn packed_rows(shape: &[usize]) -> Self {
+        if shape.len() > INLINE_RANK {
+            return Self::packed(shape, (0..shape.len()).rev());
+        }
+        let (mut layout, mut stride) = (Self { rank: shape.len() as u32, ..Self::SCALAR }, 1);
+        for axis in (0..INLINE_RANK).rev() {
+            if let Some(&len) = shape.get(axis) {
+                (layout.shape[axis], layout.strides[axis]) = (len, stride);
+                (layout.len, stride) = (layout.len * len, stride * len.max(1) as isize);
+            }
+        }
+        layout
     }
 
     /// A row-major matrix that is not empty, and whose size is known not to overflow.
@@ -177,12 +193,7 @@ impl Layout {
             if axis < INLINE_RANK {
                 (layout.shape[axis], layout.strides[axis]) = (len, stride);
             } else {
-                let wide = layout.wide.get_or_insert_with(|| {
-                    let (shape, strides) = (layout.shape[..].into(), layout.strides[..].into());
-                    Box::new(Wide { shape, strides })
-                });
-                wide.shape.push(len);
-                wide.strides.push(stride);
+                layout.push_wide(len, stride);
             }
             layout.rank += 1;
             layout.len *= len;
@@ -191,6 +202,15 @@ impl Layout {
         layout.offset = if layout.is_empty() { 0 } else { offset };
         layout.row_major = layout.is_empty() || is_packed(layout.axes().rev());
         layout
+    }
+
+    #[cold]
+    fn push_wide(&mut self, len: usize, stride: isize) {
+        let wide = self.wide.get_or_insert_with(|| {
+            Box::new(Wide { shape: self.shape[..].into(), strides: self.strides[..].into() })
+        });
+        wide.shape.push(len);
+        wide.strides.push(stride);
     }
 
     /// The length of each axis.
@@ -343,6 +363,18 @@ impl Layout {
     }
 }
 
+impl Clone for Layout {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        // Kept out of line, so that the usual clone is a few moves.
+        #[cold]
+        fn clone_wide(wide: &Wide) -> Box<Wide> {
+            Box::new(wide.clone())
+        }
+        Self { wide: self.wide.as_deref().map(clone_wide), ..*self }
+    }
+}
+
 impl fmt::Debug for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "shape {:?}, strides {:?}, offset {}", self.shape(), self.strides(), self.offset)
@@ -365,13 +397,18 @@ fn is_packed(fastest_first: impl Iterator<Item = (usize, isize)>) -> bool {
 }
 
 /// Checks the rank, and that no product of lengths overflows, even with the zeros left out.
+#[inline]
 pub(crate) fn check_shape(shape: &[usize]) -> Result<()> {
-    if shape.len() > MAX_RANK {
-        let text = format!("rank {} is above the limit of {MAX_RANK}", shape.len());
-        return Err(Error::argument("layout", text));
+    #[cold]
+    fn refusal(shape: &[usize]) -> Error {
+        if shape.len() > MAX_RANK {
+            let text = format!("rank {} is above the limit of {MAX_RANK}", shape.len());
+            return Error::argument("layout", text);
+        }
+        Error::shape("layout", shape, "the number of elements overflows")
     }
     match shape.iter().try_fold(1_usize, |count, &len| count.checked_mul(len.max(1))) {
-        Some(count) if count <= isize::MAX as usize => Ok(()),
-        _ => Err(Error::shape("layout", shape, "the number of elements overflows")),
+        Some(count) if count <= isize::MAX as usize && shape.len() <= MAX_RANK => Ok(()),
+        _ => Err(refusal(shape)),
     }
 }

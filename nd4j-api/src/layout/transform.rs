@@ -88,10 +88,11 @@ impl Layout {
     /// # Panics
     /// They do not lie within the axis.
     pub(crate) fn narrowed(&self, axis: usize, start: usize, len: usize) -> Self {
-        let mut axes: PerAxis<_> = self.axes().collect();
-        assert!(start <= axes[axis].0 && len <= axes[axis].0 - start);
-        axes[axis].0 = len;
-        Self::from_axes(advance(self.offset(), start, axes[axis].1), axes)
+        let (whole, stride) = self.axis(axis);
+        assert!(start <= whole && len <= whole - start);
+        let axes =
+            self.axes().enumerate().map(|(a, old)| if a == axis { (len, stride) } else { old });
+        Self::from_axes(advance(self.offset(), start, stride), axes)
     }
 
     /// Replaces the last two axes by their diagonal, `above` places over the main one.

@@ -9,16 +9,17 @@ use crate::array::Owned;
 use crate::backend::kernel::{Direct, Kernel};
 use crate::backend::{Engine, Input, MapOp, ReduceOp};
 use crate::expr::Peek;
+use crate::plan::short;
 use crate::{Backend, Layout, NdArray, Order, Result};
 
 /// Up to this length, a loop inlined in the caller beats a call to a kernel with wider vectors.
 const INLINE_LEN: usize = 16;
 
-/// Up to this length, casting elements one by one beats planning a cast.
-const CAST_LEN: usize = 256;
+/// Up to this many bytes, a loop with the caller's own vectors beats planning a fill.
+const FILL_BYTES: usize = 16 << 10;
 
 /// How many copies of a number are laid out for a kernel at a time.
-const SPLAT_LEN: usize = 128;
+const SPLAT_LEN: usize = 256;
 
 /// A function that gives the same bits as the kernel of its operation, and so may replace it.
 pub(super) type Exact<T, U> = Option<fn(T, T) -> U>;
@@ -42,9 +43,13 @@ pub(super) struct Call<T, U> {
 /// The backend's consent, if it covers this layout.
 #[inline(always)]
 fn consent<B: Backend>(backend: &B, layout: &Layout) -> Option<Direct> {
-    let fits =
-        |direct: &Direct| layout.len() <= direct.limit && layout.is_contiguous(Order::RowMajor);
-    B::DIRECT.filter(|direct| backend.is_host() && fits(direct))
+    backend.direct().filter(|_| layout.is_contiguous(Order::RowMajor))
+}
+
+/// Whether this layout may be worked on without any of the backend's kernels.
+#[inline(always)]
+fn is_short<B: Backend>(backend: &B, layout: &Layout) -> bool {
+    consent(backend, layout).is_some_and(|direct| layout.len() <= direct.limit)
 }
 
 /// One side of a call whose result has the given layout.
@@ -89,8 +94,8 @@ impl<T: Element, U: Element> Call<T, U> {
         assert!(op.result_type(T::DTYPE) == U::DTYPE);
         let (left, right) = (side(left, result)?, side(right, result)?);
         let kernel = match exact {
-            Some(_) if len <= INLINE_LEN => None,
-            _ => Some((direct.map)(op, T::DTYPE)?),
+            Some(_) if len <= INLINE_LEN.min(direct.limit) => None,
+            _ => Some((direct.map)(op, T::DTYPE, len)?),
         };
         Some(Self { exact, kernel, len, left, right })
     }
@@ -208,7 +213,7 @@ pub(super) fn tiny<T: Element, B: Backend>(
         _ => return None,
     };
     let len = layout.len();
-    if len > INLINE_LEN || !layout.is_inline() || consent(backend, layout).is_none() {
+    if len > INLINE_LEN || !layout.is_inline() || !is_short(backend, layout) {
         return None;
     }
     if let (Peek::Array(_), Peek::Array(other)) = (left, right)
@@ -245,12 +250,23 @@ pub(super) fn full<T: Element, B: Backend>(
     layout: &Layout,
     value: T,
 ) -> Option<Result<NdArray<T, B>>> {
-    consent(backend, layout)?;
+    let applies = is_short(backend, layout) && layout.len() <= FILL_BYTES / size_of::<T>();
     // SAFETY: consent is for contiguous host layouts, and every element is written.
-    Some(unsafe {
+    applies.then(|| unsafe {
         new_array(backend, layout, |out: *mut T| {
             (0..layout.len()).for_each(|i| out.add(i).write(value))
         })
+    })
+}
+
+/// A row-major copy of `input`, if a short cut applies.
+#[inline]
+pub(crate) fn dup<T: Element, B: Backend>(
+    backend: &B,
+    input: &Input<'_>,
+) -> Option<Result<NdArray<T, B>>> {
+    convert::<T, T, B>(backend, input).or_else(|| {
+        Some(short::dup(backend, input)?.map(|copy| NdArray::new(copy, backend.clone())))
     })
 }
 
@@ -261,15 +277,22 @@ pub(crate) fn convert<T: Element, U: Element, B: Backend>(
     input: &Input<'_>,
 ) -> Option<Result<NdArray<U, B>>> {
     let (layout, len) = (input.layout(), input.layout().len());
-    consent(backend, layout)?;
     let is_copy = T::DTYPE == U::DTYPE;
-    let longest = if T::DTYPE.is_half() || U::DTYPE.is_half() { INLINE_LEN } else { CAST_LEN };
+    let direct = consent(backend, layout)?;
+    let is_inline = (is_copy || len <= INLINE_LEN) && len <= direct.limit;
+    // Casts of halves may take two steps, which only a graph knows.
+    let is_one_step = !is_copy && !T::DTYPE.is_half() && !U::DTYPE.is_half();
+    let kernel = match is_inline {
+        true => None,
+        false => Some(is_one_step.then(|| (direct.cast)(T::DTYPE, U::DTYPE, len))??),
+    };
     // SAFETY: consent is for contiguous host layouts, and every element is written from its own.
-    (is_copy || len <= longest).then(|| unsafe {
+    Some(unsafe {
         let first = input.first::<T>();
-        new_array(backend, layout, |out: *mut U| match is_copy {
-            true => out.copy_from_nonoverlapping(first.cast(), len),
-            false => (0..len).for_each(|i| out.add(i).write(first.add(i).read().cast())),
+        new_array(backend, layout, |out: *mut U| match kernel {
+            Some(kernel) => kernel(len, out.cast(), first.cast(), null(), null()),
+            None if is_copy => out.copy_from_nonoverlapping(first.cast(), len),
+            None => (0..len).for_each(|i| out.add(i).write(first.add(i).read().cast())),
         })
     })
 }
@@ -277,7 +300,9 @@ pub(crate) fn convert<T: Element, U: Element, B: Backend>(
 /// How many of `input`'s elements are not zero, if the short cut applies.
 #[inline]
 pub(super) fn count<T: Element, B: Backend>(backend: &B, input: &Input<'_>) -> Option<usize> {
-    consent(backend, input.layout()).filter(|_| !T::DTYPE.is_half())?;
+    if T::DTYPE.is_half() || !is_short(backend, input.layout()) {
+        return None;
+    }
     // SAFETY: consent is for contiguous host layouts, whose elements are valid.
     let values = unsafe { std::slice::from_raw_parts(input.first::<T>(), input.layout().len()) };
     let count = |chunk: &[T]| chunk.iter().map(|value| u8::from(value.cast::<bool>())).sum::<u8>();
@@ -310,15 +335,26 @@ fn reduce_to<T: Element, U: Element, B: Backend>(
     op: ReduceOp,
     input: &Input<'_>,
 ) -> Option<U> {
-    let (direct, len) = (consent(backend, input.layout())?, input.layout().len());
-    if len == 0 || T::DTYPE.is_half() {
+    let len = input.layout().len();
+    if B::DIRECT.is_none() || len == 0 || T::DTYPE.is_half() {
         return None;
     }
     assert!(U::DTYPE == op.combiner().map_or(i64::DTYPE, |_| T::DTYPE));
     let mut result = U::ZERO;
-    let kernel = (direct.reduce)(op, T::DTYPE)?;
-    // SAFETY: the kernel reads the contiguous elements, at least one, and writes one `U`.
-    unsafe { kernel(len, (&raw mut result).cast(), input.first::<T>().cast(), null(), null()) };
+    let out = (&raw mut result).cast();
+    // SAFETY: a kernel reads the contiguous elements, at least one. Either way one `U` is written.
+    unsafe {
+        match consent(backend, input.layout()) {
+            Some(direct) => (direct.reduce)(op, T::DTYPE, len)?(
+                len,
+                out,
+                input.first::<T>().cast(),
+                null(),
+                null(),
+            ),
+            None => short::reduce_all(backend, op, input, out)?,
+        }
+    }
     Some(result)
 }
 
@@ -329,7 +365,7 @@ pub(super) fn product<T: Element, B: Backend>(
     a: &Input<'_>,
     b: &Input<'_>,
 ) -> Option<NdArray<T, B>> {
-    let direct = B::DIRECT.filter(|_| backend.is_host())?;
+    let direct = backend.direct()?;
     let (&[m, k], &[inner, n]) = (a.shape(), b.shape()) else { return None };
     if k != inner || k == 0 || !(1..=direct.limit).contains(&m.saturating_mul(n)) {
         return None;

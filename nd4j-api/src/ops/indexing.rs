@@ -5,9 +5,13 @@ use nd4j_buffer::{DataType, Element};
 use super::IndexArray;
 use super::index_array::IntoIndices;
 use super::selection::{self, Selection};
-use super::stored::{Stored, apply, graph_of};
+use super::stored::{Stored, apply, graph_of, host_slice};
+use crate::args::resolve_axis;
+use crate::array::Owned;
+use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
 use crate::expr::Graph;
+use crate::plan::short;
 use crate::{
     Backend, Error, INDArray, INDArrayMut, Integer, NdArray, NdViewMut, Number, Operand, Result,
     SignedIndex,
@@ -38,7 +42,9 @@ pub trait Indexing: INDArray {
         axis: impl SignedIndex,
         indices: impl IndexArray<Self::Backend>,
     ) -> Result<NdArray<Self::Elem, Self::Backend>> {
-        read(self, "take", on_axis(self.backend(), axis, indices))
+        apply(self, "take", |engine, table| {
+            taken(engine, table, axis.to_isize(), indices.into_indices(self.backend())?)
+        })
     }
 
     /// From each lane along `axis`, the elements at its own lane of `indices`, such as
@@ -236,6 +242,18 @@ pub trait IndexingMut: INDArrayMut {
 
 impl<A: INDArray> Indexing for A {}
 impl<A: INDArrayMut> IndexingMut for A {}
+
+fn taken(
+    engine: &dyn Engine,
+    table: &Input<'_>,
+    axis: isize,
+    indices: Stored<'_>,
+) -> Result<Owned> {
+    let resolved = resolve_axis(axis, table.layout().rank())?;
+    let list = host_slice(indices.input()).filter(|_| indices.input().layout().rank() == 1);
+    list.and_then(|list| short::take(engine, table, resolved, list))
+        .unwrap_or_else(|| Selection::Axes(axis, vec![indices]).read(engine, table))
+}
 
 fn on_axis<'a, B>(
     backend: &B,

@@ -8,6 +8,7 @@ use crate::array::{Owned, check_same_device};
 use crate::backend::{Engine, Input, Written};
 use crate::error::ResultExt;
 use crate::expr::Graph;
+use crate::plan::short;
 use crate::{Backend, Error, INDArray, Layout, NdArray, NdView, NdViewMut, Result, SignedIndex};
 
 /// An array or a view, by value or by reference, as one of a list: `[&a, &b]`, `[a.view(), b.t()]`
@@ -204,7 +205,10 @@ pub(super) fn joined(engine: &dyn Engine, axis: isize, parts: &[Input<'_>]) -> R
         let mut start = 0;
         for part in parts {
             let place = output.layout().narrowed(axis, start, part.shape()[axis]);
-            Graph::from(part).eval_into(engine, output.with_layout(place))?;
+            let place = output.with_layout(place);
+            if short::copy(engine, part, &place).is_none() {
+                Graph::from(part).eval_into(engine, place)?;
+            }
             start += part.shape()[axis];
         }
         // SAFETY: each part was written, and together they cover the axis.

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::merge::{Group, Layouts, merge};
+use super::short;
 use crate::args::PerAxis;
 use crate::backend::{Engine, Input, OpKind, Output, Program, Written, execute};
 use crate::{Layout, Order, Result};
@@ -15,6 +16,9 @@ pub(crate) fn map(
     output: Output<'_>,
 ) -> Result<Written> {
     assert!(program.dtype() == output.dtype());
+    if let Some(written) = short::map(engine, program, inputs, &output) {
+        return Ok(written);
+    }
     let is_plain = |layout: &Layout| {
         layout.is_contiguous(Order::RowMajor) && layout.same_shape(output.layout())
     };
@@ -46,10 +50,20 @@ pub(crate) fn relaid<'a>(inputs: &[Input<'a>], layouts: Layouts) -> SmallVec<[In
 /// A dense layout for a result of a checked `shape`. If all the full-sized inputs order their axes
 /// alike, so does the result, and nothing has to be transposed; otherwise it is row-major.
 pub(crate) fn result_layout(shape: &[usize], inputs: &[Input<'_>]) -> Layout {
-    let row_major = || Layout::packed(shape, (0..shape.len()).rev());
+    let row_major = || Layout::packed_rows(shape);
     let full = inputs.iter().map(Input::layout).filter(|layout| layout.shape() == shape);
     if full.clone().any(|layout| layout.is_contiguous(Order::RowMajor)) {
         return row_major();
+    }
+    if shape.len() == 2 && shape.iter().all(|&len| len > 1) {
+        // With only two orders to choose from, nothing needs sorting.
+        let strides = full.map(|layout| [0, 1].map(|axis| layout.strides()[axis].unsigned_abs()));
+        let mut upright = strides.filter(|strides| !strides.contains(&0)).map(|[a, b]| a < b);
+        let all_upright = upright.next() == Some(true) && upright.all(|is| is);
+        return match all_upright {
+            true => Layout::matrix(shape[1], shape[0]).transposed(),
+            false => row_major(),
+        };
     }
     let repeats = |layout: &&Layout| layout.axes().any(|(len, stride)| len > 1 && stride == 0);
     let mut orders = full.filter(|layout| !repeats(layout)).map(|layout| {

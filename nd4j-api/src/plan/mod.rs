@@ -6,6 +6,8 @@ mod lanes;
 mod map;
 mod merge;
 mod reduce;
+pub(crate) mod short;
+mod strided;
 
 pub(crate) use gemm::gemm;
 pub(crate) use index::{Picks, search};

@@ -2,6 +2,7 @@
 
 use super::map::relaid;
 use super::merge::{Group, Layouts, merge};
+use super::short;
 use crate::backend::{Engine, Input, OpKind, Output, Program, ReduceOp, Written, execute};
 use crate::{Layout, Result};
 
@@ -14,6 +15,9 @@ pub(crate) fn reduce(
     (shape, reduced): (&[usize], &[bool]),
     output: Output<'_>,
 ) -> Result<Written> {
+    if let Some(written) = short::reduce(engine, (op, program), inputs, (shape, reduced), &output) {
+        return Ok(written);
+    }
     let mut layouts = Layouts::new();
     for layout in inputs.iter().map(Input::layout).chain([output.layout()]) {
         layouts.push(layout.broadcast_to(shape)?);

@@ -1,6 +1,7 @@
 //! The innermost loops of gathers and scatters.
 
 use std::marker::PhantomData;
+use std::slice;
 
 use nd4j_api::{Complex32, Complex64, DataType, Number};
 
@@ -59,10 +60,18 @@ trait Action {
     /// # Safety
     /// Both are valid and distinct, though perhaps less aligned than `Item`.
     unsafe fn apply(table: *mut Self::Item, plain: *mut Self::Item);
+
+    /// # Safety
+    /// As for [`apply`](Self::apply), for `len` neighbours on each side.
+    #[inline(always)]
+    unsafe fn apply_to_row(table: *mut Self::Item, plain: *mut Self::Item, len: usize) {
+        // SAFETY: the caller vouches for each pair.
+        (0..len).for_each(|j| unsafe { Self::apply(table.add(j), plain.add(j)) });
+    }
 }
 
 macro_rules! actions {
-    ($($action:ident<T: $bound:ident> |$table:ident, $plain:ident| $to:ident <- $value:expr;)*) => {$(
+    ($($action:ident<T: $bound:ident> |$table:ident, $plain:ident| $to:ident <- $value:expr $(, copying $from:ident)?;)*) => {$(
         struct $action<T>(PhantomData<T>);
 
         impl<T: $bound> Action for $action<T> {
@@ -73,12 +82,20 @@ macro_rules! actions {
                 // SAFETY: the caller vouches for both.
                 unsafe { $to.write_unaligned($value) }
             }
+
+            $(
+                #[inline(always)]
+                unsafe fn apply_to_row($table: *mut T, $plain: *mut T, len: usize) {
+                    // SAFETY: the caller vouches for both rows.
+                    unsafe { $to.cast::<u8>().copy_from_nonoverlapping($from.cast(), len * size_of::<T>()) }
+                }
+            )?
         }
     )*};
 }
 actions! {
-    Load<T: Copy> |table, plain| plain <- table.read_unaligned();
-    Store<T: Copy> |table, plain| table <- plain.read_unaligned();
+    Load<T: Copy> |table, plain| plain <- table.read_unaligned(), copying table;
+    Store<T: Copy> |table, plain| table <- plain.read_unaligned(), copying plain;
     Add<T: Number> |table, plain| table <- table.read_unaligned().plus(plain.read_unaligned());
 }
 
@@ -139,17 +156,29 @@ unsafe fn run<A: Action>(run: &Run) {
         match row.len {
             1 if (table.step, plain.step, indices.step, indexed.stride) == (0, 1, 1, 1) => {
                 let dense = Indexed { stride: 1, ..indexed };
-                for i in 0..picks.len {
-                    A::apply(
-                        table.first.offset(dense.offset(*indices.first.add(i))),
-                        plain.first.add(i),
-                    );
+                let (groups, rest) =
+                    slice::from_raw_parts(indices.first, picks.len).as_chunks::<4>();
+                let mut plain = plain.first;
+                let mut next = |offset: isize| {
+                    A::apply(table.first.offset(offset), plain);
+                    plain = plain.add(1);
+                };
+                for &group in groups {
+                    // Most indices count from the start, and need only this comparison.
+                    match group.iter().all(|&index| (index as u64) < dense.len as u64) {
+                        true => group.into_iter().for_each(|index| next(index as isize)),
+                        false => group.into_iter().for_each(|index| next(dense.offset(index))),
+                    }
                 }
+                rest.iter().for_each(|&index| next(dense.offset(index)));
             }
             1 => rows.for_each(|(table, plain)| A::apply(table.first, plain.first)),
             len @ ..LONG_ROW => short(len),
+            len if (row.table, row.plain) == (1, 1) => {
+                rows.for_each(|(table, plain)| A::apply_to_row(table.first, plain.first, len))
+            }
             len => rows.for_each(|(table, plain)| {
-                table.zip(plain, len, |_, table, plain| A::apply(table, plain))
+                (0..len).for_each(|j| A::apply(table.at(j), plain.at(j)))
             }),
         }
     }

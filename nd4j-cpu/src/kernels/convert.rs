@@ -44,6 +44,14 @@ pub(super) fn kernel(from: DataType, to: DataType, level: VectorLevel) -> Option
 /// A float's whole part. Vectors convert only to `i32`, and do not saturate.
 struct Truncate<F, I>(PhantomData<(F, I)>);
 
+impl<F, I: Element> Truncate<F, I> {
+    /// Whether the limits of `I` are exact in `F` and within `i32`, so that values can be held to them.
+    #[inline(always)]
+    fn clamps() -> bool {
+        size_of::<I>() <= 2 || (I::DTYPE == DataType::I32 && size_of::<F>() == 8)
+    }
+}
+
 impl<F: Element + PartialOrd, I: Element + Bounded> Guarded for Truncate<F, I> {
     type A = F;
     type B = ();
@@ -51,6 +59,9 @@ impl<F: Element + PartialOrd, I: Element + Bounded> Guarded for Truncate<F, I> {
 
     #[inline(always)]
     fn is_ordinary(x: F, (): ()) -> bool {
+        if Self::clamps() {
+            return true;
+        }
         let above = I::min_value().cast::<f64>().max(i32::MIN.into()) - 1.0;
         let below = I::max_value().cast::<f64>().min(i32::MAX.into()) + 1.0;
         (x > above.cast()) & (x < below.cast())
@@ -58,7 +69,16 @@ impl<F: Element + PartialOrd, I: Element + Bounded> Guarded for Truncate<F, I> {
 
     #[inline(always)]
     unsafe fn quick(x: F, (): ()) -> I {
-        // SAFETY: the whole part of an ordinary value is an `i32`.
+        let (least, greatest) = (I::min_value().cast::<F>(), I::max_value().cast::<F>());
+        let x = match Self::clamps() {
+            true => {
+                let x = if x.eq(&x) { x } else { F::ZERO };
+                let x = if x > least { x } else { least };
+                if x < greatest { x } else { greatest }
+            }
+            false => x,
+        };
+        // SAFETY: the whole part of a clamped or ordinary value is an `i32`.
         unsafe { x.cast::<f64>().to_int_unchecked::<i32>() }.cast()
     }
 

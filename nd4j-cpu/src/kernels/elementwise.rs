@@ -25,22 +25,31 @@ pub(crate) fn map_kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Opti
     vectorised.or_else(|| kernel::portable_map(op, dtype))
 }
 
+/// The fastest kernel for a cast.
+pub(crate) fn cast_kernel(from: DataType, to: DataType, level: VectorLevel) -> Option<Kernel> {
+    let widened = || match level.isa() {
+        Isa::Baseline => None,
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 | Isa::Avx512 => kernel::cast::<x86::Avx2>(from, to),
+    };
+    convert::kernel(from, to, level).or_else(widened).or_else(|| kernel::portable_cast(from, to))
+}
+
 /// The fastest kernel for the step at `index`, which is neither an input nor a constant.
 pub(crate) fn step_kernel(program: &Program, index: usize, level: VectorLevel) -> Option<Kernel> {
     let step = program.steps()[index];
     let from = program.steps()[step.args().next()?].dtype();
-    let special = match step.kind() {
-        StepKind::Apply(op) => return map_kernel(op, from, level),
-        StepKind::Cast => convert::kernel(from, step.dtype(), level),
-        _ => None,
-    };
-    let widened = || match level.isa() {
-        Isa::Baseline => None,
+    match (step.kind(), level.isa()) {
+        (StepKind::Apply(op), _) => map_kernel(op, from, level),
+        (StepKind::Cast, _) => cast_kernel(from, step.dtype(), level),
+        (_, Isa::Baseline) => kernel::portable(program, index),
         #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 | Isa::Avx512 => kernel::step::<x86::Avx2>(program, index),
-    };
-    special.or_else(widened).or_else(|| kernel::portable(program, index))
+        _ => kernel::step::<x86::Avx2>(program, index).or_else(|| kernel::portable(program, index)),
+    }
 }
+
+/// Roughly how long a byte takes to come from the second-level cache, or to go there.
+pub(crate) const PICOSECONDS_PER_BYTE: usize = 15;
 
 /// Roughly how long a step takes for each element, which decides when threads pay.
 pub(crate) fn picoseconds(kind: StepKind, from: DataType, to: DataType) -> usize {
@@ -68,7 +77,7 @@ fn function(op: MapOp) -> Option<Function> {
         };
     }
     same_names! {
-        Exp Exp2 Expm1 Log Log2 Log10 Log1p Pow Sin Cos Tan Asin Acos Atan Atan2
+        Exp Exp2 Expm1 Log Log2 Log10 Log1p Pow Cbrt Sin Cos Tan Asin Acos Atan Atan2
         Sinh Cosh Tanh Asinh Acosh Atanh Sigmoid Erf
     }
 }

@@ -2,13 +2,13 @@
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::slice;
+use std::{array, slice};
 
 use nd4j_api::{Element, Number, RealNumber};
 
 use super::position::plain_extreme;
-use super::reducer::{Columns, Merge};
-use super::target::{Loop, Routine};
+use super::reducer::{Columns, Merge, Rows};
+use super::target::{Loop, Routine, end_group};
 
 /// A way of combining two values, in which only rounding depends on their order.
 pub(super) trait Combine {
@@ -66,6 +66,10 @@ const GROUPS: usize = 8;
 /// How many values an accumulator takes in turn. Longer runs are combined in pairs.
 const CHAIN: usize = 16;
 
+/// A run of this many bytes is read as four distant streams, which memory serves faster than one:
+/// a bare sum of 64 MiB took a third less time so.
+pub(super) const SPREAD: usize = 64 << 10;
+
 impl<C: Combine, const N: usize> Loop for Along<C, N> {
     #[inline(always)]
     unsafe fn run<const AVX2: bool>(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
@@ -75,69 +79,78 @@ impl<C: Combine, const N: usize> Loop for Along<C, N> {
 }
 
 impl<C: Combine, const N: usize> Along<C, N> {
-    /// The most values in a [`leaf`](Self::leaf).
+    /// The most values in a leaf.
     pub(super) const LEAF: usize = N * GROUPS * CHAIN;
 
     #[inline(always)]
     fn fold(values: &[C::Value]) -> C::Value {
-        if const { is_exact::<C::Value>() } {
-            return Self::leaf(values);
+        if const { is_exact::<C::Value>() } || values.len() < N {
+            return Self::in_turn(values);
         }
         if let Some(total) = C::shortcut::<N>(values) {
             return total;
         }
+        // A round takes two vectors from each of four places: neighbours, or the run's quarters.
+        let (vectors, tail) = values.as_chunks::<N>();
+        let (rounds, rest) = (vectors.len() / GROUPS, &vectors[vectors.len() / GROUPS * GROUPS..]);
+        let (apart, step) =
+            if size_of_val(values) >= SPREAD { (2 * rounds, 2) } else { (2, GROUPS) };
         // The totals of 2ᵏ leaves, for each bit set in the number of leaves so far.
-        let mut waiting = [MaybeUninit::uninit(); usize::BITS as usize];
-        let (mut depth, mut leaves, mut rest) = (0, 0_usize, values);
-        loop {
-            let (leaf, after) = rest.split_at(Self::LEAF.min(rest.len()));
-            let mut total = Self::leaf(leaf);
-            for _ in 0..if after.is_empty() { depth } else { leaves.trailing_ones() as usize } {
+        let mut waiting = [MaybeUninit::<[C::Value; N]>::uninit(); usize::BITS as usize];
+        let mut depth = 0;
+        for leaf in 0..rounds.div_ceil(CHAIN) {
+            let round = |round: usize| -> [_; GROUPS] {
+                // SAFETY: either way, the rounds share out the first `rounds * GROUPS` vectors.
+                array::from_fn(|k| unsafe {
+                    *vectors.get_unchecked(round * step + k / 2 * apart + k % 2)
+                })
+            };
+            let mut groups = round(leaf * CHAIN);
+            for next in leaf * CHAIN + 1..rounds.min((leaf + 1) * CHAIN) {
+                for (group, next) in groups.iter_mut().zip(round(next)) {
+                    *group = Self::lanewise(*group, next);
+                }
+                end_group();
+            }
+            let ([a, b, c, d, e, f, g, h], pair) = (groups, Self::lanewise);
+            let mut total = pair(pair(pair(a, b), pair(c, d)), pair(pair(e, f), pair(g, h)));
+            for _ in 0..leaf.trailing_ones() {
                 depth -= 1;
                 // SAFETY: the entries below `depth` have been written.
-                total = C::combine(unsafe { waiting[depth].assume_init() }, total);
-            }
-            if after.is_empty() {
-                return total;
+                total = pair(unsafe { waiting[depth].assume_init() }, total);
             }
             waiting[depth].write(total);
-            (depth, leaves, rest) = (depth + 1, leaves + 1, after);
+            depth += 1;
         }
-    }
-
-    /// Folds one or more values. None starts from an identity, which complex products lack.
-    #[inline(always)]
-    pub(super) fn leaf(values: &[C::Value]) -> C::Value {
-        let in_turn = |first, rest: &[C::Value]| rest.iter().copied().fold(first, C::combine);
-        let (vectors, tail) = values.as_chunks::<N>();
-        if const { is_exact::<C::Value>() } || vectors.is_empty() {
-            // The compiler may reorder exact arithmetic, and vectorises this by itself.
-            return in_turn(values[0], if C::PICKS { values } else { &values[1..] });
-        }
-        let (mut lanes, rest) = match vectors.as_chunks::<GROUPS>() {
-            ([first, rounds @ ..], rest) => {
-                let mut groups = *first;
-                for round in rounds {
-                    for (group, next) in groups.iter_mut().zip(round) {
-                        *group = Self::lanewise(*group, *next);
-                    }
-                }
-                let [a, b, c, d, e, f, g, h] = groups;
-                let pair = Self::lanewise;
-                (pair(pair(pair(a, b), pair(c, d)), pair(pair(e, f), pair(g, h))), rest)
+        // None starts from an identity, which complex products lack.
+        let (mut lanes, rest) = match rest.split_first() {
+            Some((&first, rest)) => (first, rest),
+            None => {
+                depth -= 1;
+                // SAFETY: there was a round, so a total is waiting.
+                (unsafe { waiting[depth].assume_init() }, rest)
             }
-            _ => (vectors[0], &vectors[1..]),
         };
-        for next in rest {
-            lanes = Self::lanewise(lanes, *next);
+        for &next in rest {
+            lanes = Self::lanewise(lanes, next);
+            end_group();
+        }
+        for total in waiting[..depth].iter().rev() {
+            // SAFETY: the entries below `depth` have been written.
+            lanes = Self::lanewise(unsafe { total.assume_init() }, lanes);
+            end_group();
         }
         // Seeing the tree below, the compiler would narrow the loops above to suit it.
         std::hint::black_box(&mut lanes);
         let total = across(lanes, C::combine);
-        match tail {
-            [] => total,
-            [first, rest @ ..] => C::combine(total, in_turn(*first, rest)),
-        }
+        if tail.is_empty() { total } else { C::combine(total, Self::in_turn(tail)) }
+    }
+
+    /// Folds one or more values. The compiler may reorder exact arithmetic, and vectorises it by itself.
+    #[inline(always)]
+    pub(super) fn in_turn(values: &[C::Value]) -> C::Value {
+        let rest = if C::PICKS { values } else { &values[1..] };
+        rest.iter().copied().fold(values[0], C::combine)
     }
 
     #[inline(always)]
@@ -188,6 +201,37 @@ impl<C: Combine> Routine for Down<C> {
         }
         for index in (1 + singles..height).step_by(4) {
             absorb_four::<C>(totals, row(index), row(index + 1), row(index + 2), row(index + 3));
+        }
+    }
+}
+
+/// Folds each row of a narrow tile.
+pub(super) struct Narrow<C>(PhantomData<C>);
+
+impl<C: Combine> Routine for Narrow<C> {
+    type Args = Rows;
+
+    #[inline(always)]
+    unsafe fn run<const AVX2: bool>(&Rows { to, from, height, width }: &Rows) {
+        #[inline(always)]
+        fn each<C: Combine, const WIDTH: usize>(
+            totals: &mut [MaybeUninit<C::Value>],
+            values: &[C::Value],
+        ) {
+            for (total, row) in totals.iter_mut().zip(values.as_chunks::<WIDTH>().0) {
+                total.write(row[1..].iter().copied().fold(row[0], C::combine));
+            }
+        }
+        // SAFETY: there are that many values, and room for a total of each row apart from them.
+        let (totals, values) = unsafe {
+            let values = slice::from_raw_parts(from.cast(), height * width);
+            (slice::from_raw_parts_mut(to.cast(), height), values)
+        };
+        match width {
+            2 => each::<C, 2>(totals, values),
+            3 => each::<C, 3>(totals, values),
+            4 => each::<C, 4>(totals, values),
+            _ => unreachable!("the rows are narrow"),
         }
     }
 }

@@ -15,6 +15,8 @@ mod target;
 mod transpose;
 
 pub(crate) use copy::{Copier, Plane, Transfer, copier};
-pub(crate) use elementwise::{map_kernel, picoseconds, step_kernel};
-pub(crate) use reducer::{Columns, Merge, Partial, Reducer};
-pub(crate) use stream::{end_streaming, stream};
+pub(crate) use elementwise::{
+    PICOSECONDS_PER_BYTE, cast_kernel, map_kernel, picoseconds, step_kernel,
+};
+pub(crate) use reducer::{Columns, Merge, Partial, Reducer, Rows};
+pub(crate) use stream::{LINE, end_streaming, prefetch, stream};

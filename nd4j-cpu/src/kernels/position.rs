@@ -7,7 +7,7 @@ use std::{array, slice};
 
 use nd4j_api::{Element, Number, RealNumber};
 
-use super::fold::{Along, Combine, Max, Min, across};
+use super::fold::{Along, Combine, Max, Min, SPREAD, across};
 use super::reducer::{Columns, Merge, Partial};
 use super::target::{Loop, Routine, end_group};
 
@@ -72,11 +72,15 @@ pub(super) fn plain_extreme<E: Extreme, const N: usize>(values: &[E::Value]) -> 
     }
     // Seeing a value twice does no harm, so the last `N` stand in for the tail.
     let mut groups = [[*values.last_chunk::<N>()?; 2]; 4];
-    let (rounds, rest) = values.as_chunks::<N>().0.as_chunks::<4>();
-    for round in rounds {
-        for (group, &next) in groups.iter_mut().zip(round) {
-            join::<E, N>(group, [next; 2]);
+    let vectors = values.as_chunks::<N>().0;
+    let (rounds, rest) = (vectors.len() / 4, &vectors[vectors.len() / 4 * 4..]);
+    let (apart, step) = if size_of_val(values) >= SPREAD { (rounds, 1) } else { (1, 4) };
+    for round in 0..rounds {
+        for (k, group) in groups.iter_mut().enumerate() {
+            // SAFETY: either way, the rounds share out the first `4 * rounds` vectors.
+            join::<E, N>(group, [unsafe { *vectors.get_unchecked(round * step + k * apart) }; 2]);
         }
+        end_group();
     }
     let [mut lanes, b, mut c, d] = groups;
     join::<E, N>(&mut lanes, b);
@@ -125,7 +129,7 @@ impl<E: Extreme, const N: usize> Find<E, N> {
         for (index, leaf) in values.chunks(leaf_len).enumerate() {
             let extreme = match plain_extreme::<E, N>(leaf) {
                 Some(extreme) => extreme,
-                None => Along::<E, N>::leaf(leaf),
+                None => Along::<E, N>::in_turn(leaf),
             };
             if E::beats(extreme, best) {
                 (best, start) = (extreme, index * leaf_len);

@@ -1,11 +1,13 @@
 //! The kernels of each reduction, for each element type.
 
+use std::ops::RangeInclusive;
+
 use nd4j_api::backend::ReduceOp;
 use nd4j_api::backend::kernel::Kernel;
-use nd4j_api::{Complex32, Complex64, DataType};
+use nd4j_api::{Complex32, Complex64, DataType, Element};
 
 use super::Plane;
-use super::fold::{Along, Combine, Down, Max, Merging, Min, Product, Sum};
+use super::fold::{Along, Combine, Down, Max, Merging, Min, Narrow, Product, Sum};
 use super::position::{Extreme, Find, FindDown, MergeFound};
 use super::target::{kernel, routine};
 use crate::level::VectorLevel;
@@ -31,6 +33,21 @@ pub(crate) struct Columns {
     pub step: i64,
 }
 
+/// A reduction of each of `height` rows of a few values, which follow each other without gaps.
+/// `from` must be readable, and `to` must have room for `height` results apart from it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rows {
+    pub to: *mut u8,
+    pub from: *const u8,
+    pub height: usize,
+    /// One of [`WIDTHS`](Self::WIDTHS).
+    pub width: usize,
+}
+
+impl Rows {
+    pub(crate) const WIDTHS: RangeInclusive<usize> = 2..=4;
+}
+
 /// A merging of partial results. Both must hold `len` of them, and be apart.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Merge {
@@ -46,6 +63,8 @@ pub(crate) struct Reducer {
     pub along: Kernel,
     pub down: unsafe fn(&Columns),
     pub merge: unsafe fn(&Merge),
+    /// Only floats have it, which keeps builds short.
+    pub narrow: Option<unsafe fn(&Rows)>,
 }
 
 impl Reducer {
@@ -88,6 +107,11 @@ impl Reducer {
             along: kernel::<Along<C, N>>(level),
             down: routine::<Down<C>>(level),
             merge: routine::<Merging<C>>(level),
+            narrow: if const { C::Value::DTYPE.is_float() } {
+                Some(routine::<Narrow<C>>(level))
+            } else {
+                None
+            },
         }
     }
 
@@ -97,6 +121,7 @@ impl Reducer {
             along: kernel::<Find<E, N>>(level),
             down: routine::<FindDown<E>>(level),
             merge: routine::<MergeFound<E>>(level),
+            narrow: None,
         }
     }
 }

@@ -1,6 +1,22 @@
-//! Stores that go around the cache, and so need not first read the lines that they fill.
+//! Steering the cache: loads that start early, and stores that go around it and so need not first
+//! read the lines that they fill.
 
 use super::Plane;
+
+/// The bytes in a line of the cache.
+pub(crate) const LINE: usize = 64;
+
+/// Asks the cache for the line at any address, valid or not.
+#[inline(always)]
+pub(crate) fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has this instruction, which never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
 
 /// Copies `height` dense rows of `width` elements of `size` bytes.
 ///
@@ -31,8 +47,7 @@ pub(crate) unsafe fn stream(
 #[cfg(target_arch = "x86_64")]
 #[inline]
 unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize, ahead: &[*const u8]) {
-    use std::arch::x86_64::{_MM_HINT_T1, _mm_loadu_si128, _mm_prefetch, _mm_stream_si128};
-    const LINE: usize = 64;
+    use std::arch::x86_64::{_mm_loadu_si128, _mm_stream_si128};
     let head = len.min(to.addr().wrapping_neg() % LINE);
     let tail = head + (len - head) / LINE * LINE;
     // SAFETY: the three parts make up `len` bytes, and the streamed ones are aligned.
@@ -44,7 +59,7 @@ unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize, ahead: &[*const
         }
         for line in (head..tail).step_by(LINE) {
             for next in ahead {
-                _mm_prefetch::<_MM_HINT_T1>(next.wrapping_add(line).cast());
+                prefetch(next.wrapping_add(line));
             }
             for at in [line, line + 16, line + 32, line + 48] {
                 _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));

@@ -51,6 +51,7 @@ functions! {
     Log1p => ln_1p(a),
     /// `a` to the power `b`, with C's special cases.
     Pow => pow(a, b),
+    Cbrt => cbrt(a),
     Sin => sin(a),
     Cos => cos(a),
     Tan => tan(a),

@@ -22,6 +22,7 @@ mod neon;
 mod polynomials;
 mod power;
 mod register;
+mod root;
 mod run;
 #[cfg(test)]
 mod tests;

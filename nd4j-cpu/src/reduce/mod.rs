@@ -14,14 +14,17 @@ use nd4j_api::backend::{Op, Program, ReduceOp};
 use smallvec::SmallVec;
 use tree::Shelf;
 
-use crate::kernels::{Columns, Copier, Partial, Plane, Reducer, Transfer, copier};
+use crate::kernels::{Columns, Copier, Partial, Plane, Reducer, Rows, Transfer, copier};
 use crate::level::VectorLevel;
 use crate::scratch::with_scratch;
 use crate::threads::{for_each_range, for_each_task, task_count};
 use crate::tile::{Evaluator, Grid, Operand, Tape, Tile};
 
-/// The elements in a tile that is read where it lies. A dense run this long takes one kernel call.
-pub(crate) const LONG_TILE: usize = 8192;
+/// The bytes in a tile that is read where it lies. A dense run this long takes one kernel call.
+pub(crate) const LONG_TILE: usize = 256 << 10;
+
+/// The same, for a tile that gives a result for each of its rows.
+const TILE_OF_ROWS: usize = 64 << 10;
 
 /// Rows shorter than this are slower to reduce than to transpose.
 const SHORT_ROW: usize = 12;
@@ -61,7 +64,7 @@ pub(crate) unsafe fn run(
     }
     let mut reduction = Reduction {
         tape: &tape,
-        grid: orient(shape, kept, &tape, finds)?,
+        grid: orient(shape, kept, &tape, &reducer, finds)?,
         kept: 0..kept,
         reduced: kept..shape.len(),
         reducer,
@@ -69,6 +72,7 @@ pub(crate) unsafe fn run(
         order: finds.then_some(Operand { ptr: std::ptr::null_mut(), size: 0, strides: &order }),
         decisive: (program.dtype() == DataType::Bool && !finds).then_some(how == ReduceOp::Max),
         registers: true,
+        looks_ahead: tape.should_look_ahead(layout.len()),
         output,
         store: copier(output.size, level),
     };
@@ -79,7 +83,13 @@ pub(crate) unsafe fn run(
 }
 
 /// Chooses the tiles' axes, to suit the input that has the most elements of its own.
-fn orient<'a>(shape: &'a [usize], kept: usize, tape: &Tape<'_>, finds: bool) -> Option<Grid<'a>> {
+fn orient<'a>(
+    shape: &'a [usize],
+    kept: usize,
+    tape: &Tape<'_>,
+    reducer: &Reducer,
+    finds: bool,
+) -> Option<Grid<'a>> {
     let distinct = |operand: &Operand<'_>| -> usize {
         let axes = shape.iter().zip(operand.strides);
         axes.map(|(&len, &stride)| if stride == 0 { 1 } else { len }).product()
@@ -88,10 +98,12 @@ fn orient<'a>(shape: &'a [usize], kept: usize, tape: &Tape<'_>, finds: bool) -> 
     let mut grid = Grid::new(shape, &lead, tape.operands());
     let (row, col) = (grid.row_axis, grid.col_axis);
     let reduced = kept..shape.len();
+    let is_narrow = reducer.narrow.is_some() && Rows::WIDTHS.contains(&grid.len(col));
     let turn = match (reduced.contains(&row), reduced.contains(&col)) {
         // The first of equal values must come first in the tile.
         (true, true) => finds && row > col,
         (false, false) => false,
+        (false, true) if is_narrow && lead.stride(row) == grid.len(col) as isize => false,
         (false, true) if finds => grid.len(col) < SHORT_SEARCH && grid.len(row) >= SHORT_SEARCH,
         _ => grid.len(col) < SHORT_ROW && grid.len(row) >= 2 * SHORT_ROW,
     };
@@ -115,6 +127,8 @@ struct Reduction<'a, 'op> {
     decisive: Option<bool>,
     /// Whether the evaluator needs any.
     registers: bool,
+    /// Whether it fetches each tile while it computes the one before.
+    looks_ahead: bool,
     output: Operand<'a>,
     store: Copier,
 }
@@ -148,7 +162,9 @@ impl Reduction<'_, '_> {
         let (rows, cols) = self.collapses();
         let downwards = rows && !cols;
         if self.tape.is_one_operand() {
-            self.grid.fit(if cols { LONG_TILE } else { WIDEST_ROW / self.size });
+            let is_one_run = rows || self.grid.len(self.grid.col_axis) * self.size >= TILE_OF_ROWS;
+            let along = if is_one_run { LONG_TILE } else { TILE_OF_ROWS };
+            self.grid.fit(if cols { along } else { WIDEST_ROW } / self.size);
             if downwards {
                 self.grid.height = self.grid.len(self.grid.row_axis).min(MOST_ROWS);
             }
@@ -235,6 +251,9 @@ impl Reduction<'_, '_> {
         let (grid, in_place) = (&self.grid, |operand: &Operand<'_>| self.is_in_place(operand));
         self.with_shelf(tree::depth(tiles.len()), |stack| {
             Evaluator::with(self.tape, grid, self.registers, in_place, |evaluator| {
+                if self.looks_ahead {
+                    evaluator.look_ahead();
+                }
                 let index = &mut grid.origin()[..];
                 grid.seek(index, self.kept.clone(), groups.start);
                 for _ in groups {
@@ -278,6 +297,12 @@ impl Reduction<'_, '_> {
         unsafe {
             if !cols {
                 return (self.reducer.down)(&Columns { to, from, height, width, first, step });
+            }
+            if let Some(narrow) = self.reducer.narrow
+                && Rows::WIDTHS.contains(&width)
+                && from.row_stride == width as isize
+            {
+                return narrow(&Rows { to: to.values, from: from.ptr, height, width });
             }
             for row in 0..height {
                 let (run, value) = (from.row(row, self.size), to.values.add(row * self.size));

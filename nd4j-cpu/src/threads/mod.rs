@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use job::Job;
-pub(crate) use split::{GRAIN, for_each_range, task_count};
+pub(crate) use split::{GRAIN, for_each_range, is_worth_sharing, task_count};
 
 /// What [`set_thread_count`] was last given.
 static LIMIT: AtomicUsize = AtomicUsize::new(0);

@@ -1,11 +1,16 @@
 //! Plays a tape over one tile after another.
 
+use std::ptr::null;
+
 use smallvec::SmallVec;
 
 use super::tape::Call;
 use super::{Grid, Operand, Tape, Tile};
-use crate::kernels::{Copier, Plane, Transfer, copier};
+use crate::kernels::{Copier, LINE, Plane, Transfer, copier, prefetch};
 use crate::scratch::with_scratch;
+
+/// The bytes of results that a slow kernel computes between two requests for the next tile.
+const PIECE: usize = 512;
 
 /// One thread's registers for a [`Tape`].
 pub(crate) struct Evaluator<'a> {
@@ -14,6 +19,8 @@ pub(crate) struct Evaluator<'a> {
     feeds: SmallVec<[Feed<'a>; 4]>,
     /// Where each step's value is, for the current tile.
     slots: SmallVec<[Slot; 12]>,
+    /// Where the next tile is fetched ahead, the share of it for each call, out of 256.
+    shares: SmallVec<[u16; 8]>,
 }
 
 #[derive(Clone, Copy)]
@@ -73,8 +80,8 @@ impl<'a> Evaluator<'a> {
         let bytes = if registers { grid.height * grid.width * tape.widest } else { 0 };
         let bytes = bytes.next_multiple_of(64);
         with_scratch(bytes * tape.registers, |scratch: *mut u8| {
-            let mut this =
-                Self { calls: &tape.calls, grid, feeds: SmallVec::new(), slots: SmallVec::new() };
+            let (feeds, slots, shares) = Default::default();
+            let mut this = Self { calls: &tape.calls, grid, feeds, slots, shares };
             for value in &tape.values {
                 let ptr = scratch.wrapping_add(value.register * bytes);
                 this.slots.push(Slot { ptr, size: value.size, row_stride: None });
@@ -89,6 +96,14 @@ impl<'a> Evaluator<'a> {
             }
             body(&mut this);
         });
+    }
+
+    /// From now on, fetches what follows each tile a little at a time between kernel calls. The
+    /// processor's own prefetcher would stand still while kernels work on registers.
+    pub(crate) fn look_ahead(&mut self) {
+        let total: usize = self.calls.iter().map(|call| call.picoseconds).sum();
+        let shares = self.calls.iter().map(|call| (256 * call.picoseconds).div_ceil(total) as u16);
+        self.shares = shares.collect();
     }
 
     /// What follows `tile`, just run, in the first few inputs that are read in order where they lie.
@@ -133,6 +148,11 @@ impl<'a> Evaluator<'a> {
             slots[result].ptr = ptr;
             slots[result].row_stride = Some(row_stride).filter(|&stride| stride != width as isize);
         }
+        if height == 1 && !self.shares.is_empty() {
+            // SAFETY: the slots are set for this tile.
+            unsafe { self.call_looking_ahead(width) };
+            return self.slots[result].plane(width);
+        }
         for call in self.calls {
             let operands =
                 [call.step, call.args[0], call.args[1], call.args[2]].map(|step| &slots[step]);
@@ -152,5 +172,44 @@ impl<'a> Evaluator<'a> {
             }
         }
         slots[result].plane(width)
+    }
+
+    /// Makes the calls for a tile of one row, and fetches the `width` elements that follow it.
+    ///
+    /// # Safety
+    /// Each slot is as [`run`](Self::run) sets it.
+    unsafe fn call_looking_ahead(&self, width: usize) {
+        let slots = &self.slots[..];
+        // For each input read where it lies: the next line to ask for, its last, and its elements' size.
+        let mut cursors = [(null(), null(), 0); 4];
+        let in_place = self.feeds.iter().filter(|feed| feed.copier.is_none());
+        let mut count = 0;
+        for (cursor, feed) in cursors.iter_mut().zip(in_place) {
+            let Slot { ptr, size, .. } = slots[feed.step];
+            let next = ptr.wrapping_add(width * size).cast_const();
+            (*cursor, count) = ((next, next.wrapping_add(width * size), size), count + 1);
+        }
+        for (call, &share) in self.calls.iter().zip(&self.shares) {
+            let operands =
+                [call.step, call.args[0], call.args[1], call.args[2]].map(|step| &slots[step]);
+            let size = operands[0].size;
+            let piece = if call.is_slow(size) { PIECE >> size.ilog2() } else { width };
+            let mut done = 0;
+            while done < width {
+                let len = piece.min(width - done);
+                for (next, end, size) in &mut cursors[..count] {
+                    let wanted = (len * *size * usize::from(share)) >> 8;
+                    let stop = next.wrapping_add(wanted).min(*end);
+                    while *next < stop {
+                        prefetch(*next);
+                        *next = next.wrapping_add(LINE);
+                    }
+                }
+                let [out, a, b, c] = operands.map(|slot| slot.ptr.wrapping_add(done * slot.size));
+                // SAFETY: as in `run`, for a part of the row.
+                unsafe { (call.kernel)(len, out, a, b, c) };
+                done += len;
+            }
+        }
     }
 }

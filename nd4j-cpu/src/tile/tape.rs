@@ -6,14 +6,14 @@ use nd4j_api::{Element, with_element};
 use smallvec::SmallVec;
 
 use super::Operand;
-use crate::kernels;
+use crate::kernels::{self, PICOSECONDS_PER_BYTE};
 use crate::level::VectorLevel;
-
-/// Roughly how long a byte takes to come from the second-level cache, or to go there.
-const PICOSECONDS_PER_BYTE: usize = 15;
 
 /// The bytes that a tape's registers aim to share: half of the first-level cache.
 const REGISTER_FILE: usize = 16 << 10;
+
+/// Inputs of this many bytes are taken to come from memory, rather than from a cache.
+const UNCACHED: usize = 12 << 20;
 
 /// A program, bound to its inputs and to the kernels of a vector level.
 pub(crate) struct Tape<'a> {
@@ -52,6 +52,16 @@ pub(super) struct Call {
     pub kernel: Kernel,
     pub step: usize,
     pub args: [usize; 3],
+    /// Roughly how long it takes for one element.
+    pub picoseconds: usize,
+}
+
+impl Call {
+    /// Whether it is more than a few instructions, for results of `size` bytes.
+    #[inline]
+    pub(super) fn is_slow(&self, size: usize) -> bool {
+        self.picoseconds >= 100 * size.max(4)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -95,9 +105,10 @@ impl<'a> Tape<'a> {
                     let mut args = [step.args().next()?; 3];
                     args.iter_mut().zip(step.args()).for_each(|(slot, arg)| *slot = arg);
                     let kernel = kernels::step_kernel(program, index, self.level)?;
-                    self.calls.push(Call { kernel, step: index, args });
-                    self.picoseconds +=
+                    let picoseconds =
                         kernels::picoseconds(kind, steps[args[0]].dtype(), step.dtype());
+                    self.calls.push(Call { kernel, step: index, args, picoseconds });
+                    self.picoseconds += picoseconds;
                     for arg in args.into_iter().filter(|&arg| steps[arg].args().len() > 0) {
                         self.values[arg].last_use = Some(index);
                     }
@@ -152,6 +163,15 @@ impl<'a> Tape<'a> {
     #[inline]
     pub(crate) fn is_one_call(&self) -> bool {
         self.calls.len() == 1
+    }
+
+    /// Whether `len` elements of the inputs would come from memory, and some step takes long enough
+    /// for the next tile to arrive meanwhile.
+    #[inline]
+    pub(crate) fn should_look_ahead(&self, len: usize) -> bool {
+        let inputs = self.operands().filter(|operand| !operand.ptr.is_null());
+        len.saturating_mul(inputs.map(|input| input.size).sum()) >= UNCACHED
+            && self.calls.iter().any(|call| call.is_slow(self.values[call.step].size))
     }
 
     /// How many elements a tile may have, for the registers to stay in the first-level cache.

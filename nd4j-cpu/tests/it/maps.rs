@@ -181,6 +181,17 @@ fn results_beyond_the_cache_are_whole_at_any_alignment() {
     assert!(a.conj().iter().eq((0..rows * cols).map(|i| value(i).conj())));
 }
 
+/// Such inputs are fetched a tile ahead, and slow kernels then run on pieces of each tile.
+#[test]
+fn slow_programs_beyond_the_cache_reach_every_element() {
+    let len = 800_003;
+    let [x, y] = [3, 7].map(|period| Array::from_iter((0..len).map(|i| (i % period) as f64)));
+    let powers = || x.expr().exp2() + &y;
+    let expected = (0..len).map(|i| ((1 << (i % 3)) + i % 7) as f64);
+    assert!(powers().eval().unwrap().iter().eq(expected.clone()));
+    assert_eq!(powers().sum().unwrap(), expected.sum::<f64>());
+}
+
 #[test]
 fn magnitudes_are_accurate_at_any_scale_and_position() {
     let mut rng = Rng::with_seed(4);

@@ -84,9 +84,23 @@ fn extremes_and_their_positions_agree_with_the_reference() {
 #[test]
 fn short_sums_have_the_same_bits_with_or_without_a_plan() {
     let mut rng = Rng::with_seed(1);
-    for len in (1..80).chain([1023, 1024, 1025, 3000, 4096]) {
+    for len in (1..80).chain([1023, 1024, 1025, 3000, 16_383, 16_384, 65_536]) {
         let a: Array<f32> = (0..len).map(|_| rng.f32()).collect();
         assert_eq!(bits(&Array::scalar(a.sum())), bits(&a.sum_axis(0).unwrap()), "{len}");
+    }
+}
+
+/// Long runs are read as four streams, whose ends must meet.
+#[test]
+fn long_runs_count_every_element_once() {
+    for len in [16_384, 16_447, 20_003, 65_537, 150_001] {
+        let a: Array<f32> = (0..len).map(|i| (i % 97) as f32).collect();
+        assert_eq!(a.sum(), (0..len).map(|i| i % 97).sum::<usize>() as f32, "{len}");
+        for at in (0..4).flat_map(|quarter| [quarter * len / 4, (quarter + 1) * len / 4 - 1]) {
+            let mut a = a.dup();
+            a[at] = 100.0;
+            assert_eq!((a.max().unwrap(), a.argmax().unwrap()), (100.0, at), "{len}");
+        }
     }
 }
 
@@ -111,8 +125,8 @@ fn sums_of_positive_terms_stay_within_four_epsilons() {
 
 #[test]
 fn any_and_all_find_a_lone_value_wherever_it_is() {
-    let len = 50_000;
-    for at in [0, 8_191, 8_192, 30_000, len - 1] {
+    let len = 300_000;
+    for at in [0, 262_143, 262_144, len - 1] {
         let mut flags = Array::full([2, len], false).unwrap();
         flags[[1, at]] = true;
         assert!(flags.any() && !flags.row(0).unwrap().any() && !(!&flags).all());

@@ -166,6 +166,7 @@ fn assert_exact<T: Real>() {
             cases.push((Pow, base, n, power));
             cases.push((Pow, -base, n, if n % 2.0 == 0.0 { power } else { -power }));
             cases.extend((n == 2.0).then_some((Pow, power, 0.5, base)));
+            cases.extend((n == 3.0).then_some((Cbrt, -power, 0.0, -base)));
             cases.extend((base == 10.0).then_some((Log10, power, 0.0, n)));
         }
     }

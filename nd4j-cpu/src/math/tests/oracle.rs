@@ -65,6 +65,7 @@ pub(super) fn reference(function: Function, a: f64, b: f64) -> f64 {
         // C libraries disagree about signalling NaNs, which the kernels treat as quiet ones.
         Pow if a == 1.0 || b == 0.0 => 1.0,
         Pow => a.powf(b),
+        Cbrt => libm::cbrt(a),
         Sin => a.sin(),
         Cos => a.cos(),
         Tan => a.tan(),
