@@ -9,7 +9,10 @@ from libraries import Call
 DTYPES = {"f16": np.float16, "f32": np.float32, "f64": np.float64, "u8": np.uint8, "i64": np.int64}
 
 # What is added to the operand to bring it into a function's domain.
-SHIFTS = {"asin": -1, "acos": -1, "atanh": -1, "acosh": 1}
+SHIFTS = {"asin": -1, "acos": -1, "atanh": -1, "acosh": 2, "lgamma": 2, "digamma": 2}
+
+# The functions that NumPy leaves to SciPy, with their names there.
+SPECIAL = {"erf": "erf", "erfc": "erfc", "lgamma": "gammaln", "digamma": "digamma"}
 
 
 def values(dtype: str, seed: int, *shape: int) -> np.ndarray:
@@ -59,6 +62,8 @@ def prepare(operation: str, dtype: str, layout: str, shape: list[int], images: l
     match operation:
         case "add" | "multiply" | "divide" | "less" | "pow" | "atan2":
             return partial(getattr(np, operation), a, b)
+        case "hypot" | "logaddexp" | "remainder":
+            return partial(getattr(np, operation), a, b)
         case "scale":
             return lambda: a * 2.5
         case "where":
@@ -69,11 +74,11 @@ def prepare(operation: str, dtype: str, layout: str, shape: list[int], images: l
             return partial(a.astype, np.int32)
         case "sigmoid":
             return lambda: 1 / (1 + np.exp(-a))
-        case "erf":
-            from scipy.special import erf
-
-            return partial(erf, a)
-        case "sum" | "max" | "argmax" | "var":
+        case "norm":
+            return partial(np.linalg.norm, a)
+        case "count_nonzero":
+            return partial(np.count_nonzero, a)
+        case "sum" | "max" | "argmax" | "mean" | "var":
             return getattr(a, operation)
         case "sum_axis0":
             return partial(a.sum, 0)
@@ -102,4 +107,9 @@ def prepare(operation: str, dtype: str, layout: str, shape: list[int], images: l
             return a.copy
         case "nchw_to_nhwc":
             return a.reshape(images).transpose(0, 2, 3, 1).copy
-    return partial(getattr(np, operation), a + SHIFTS[operation] if operation in SHIFTS else a)
+    shifted = a + SHIFTS[operation] if operation in SHIFTS else a
+    if operation in SPECIAL:
+        from scipy import special
+
+        return partial(getattr(special, SPECIAL[operation]), shifted)
+    return partial(getattr(np, operation), shifted)

@@ -27,17 +27,17 @@ const SIZES: &[Size] = &[
 /// Each family, its operations on every layout, and those on contiguous operands alone. The latter
 /// reach strided operands by the same path as one of the former.
 const FAMILIES: &[(&str, &str, &str)] = &[
-    ("arithmetic", "add scale", "multiply divide"),
+    ("arithmetic", "add scale", "multiply divide remainder"),
     ("comparison", "less", ""),
     ("where", "where", ""),
     ("cast", "to_float", "to_i32"),
     (
         "transcendental",
         "exp",
-        "sqrt exp2 expm1 log log2 log10 log1p pow sin cos tan asin acos atan atan2 sinh cosh tanh \
-         asinh acosh atanh sigmoid erf",
+        "sqrt cbrt exp2 expm1 log log2 log10 log1p pow sin cos tan asin acos atan atan2 sinh cosh tanh \
+         asinh acosh atanh sigmoid erf erfc lgamma digamma hypot logaddexp",
     ),
-    ("reduction", "sum sum_axis0 sum_axis1 max", ""),
+    ("reduction", "sum sum_axis0 sum_axis1 max", "mean norm count_nonzero"),
     ("argmax", "argmax", ""),
     ("variance", "var", ""),
     ("softmax", "softmax", ""),
@@ -55,8 +55,8 @@ const LAYOUTS: [&str; 4] = ["contiguous", "transposed", "reversed", "broadcast"]
 const SAMPLES: &[(&str, &str)] = &[
     ("f16", "add to_float exp sum_axis1"),
     ("bf16", "add to_float exp sum_axis1"),
-    ("u8", "add less to_float sum_axis1 max sort"),
-    ("i64", "add less to_float sum_axis1 max sort"),
+    ("u8", "count_nonzero add less to_float sum_axis1 max sort"),
+    ("i64", "count_nonzero add less to_float sum_axis1 max sort"),
     ("c64", "add multiply exp sum_axis1 matvec"),
 ];
 

@@ -77,6 +77,7 @@ impl<T: Number> Cell<'_, T> {
             "to_float" => time(|| a.cast::<f32>()),
             "to_i32" => time(|| a.cast::<i32>()),
             "sum" => time_scalar(|| Ok(a.sum())),
+            "count_nonzero" => time_scalar(|| Ok(a.count_nonzero() as i64)),
             "sum_axis0" => time(|| a.sum_axis(0)),
             "sum_axis1" => time(|| a.sum_axis(1)),
             "cumsum_axis0" => time(|| a.cumsum(0)),
@@ -140,10 +141,16 @@ impl<T: Number> Cell<'_, T> {
         let function = match self.operation {
             "pow" => return time(|| a.pow(*b)),
             "atan2" => return time(|| a.atan2(*b)),
+            "hypot" => return time(|| a.hypot(*b)),
+            "logaddexp" => return time(|| a.logaddexp(*b)),
+            "remainder" => return time(|| a.remainder(*b)),
+            "mean" => return time_scalar(|| Ok(a.mean())),
+            "norm" => return time_scalar(|| Ok(a.vector_norm(2.0))),
             "var" => return time_scalar(|| Ok(a.var(0.0))),
             "softmax" => return time(|| a.softmax(1)),
             "exp" => return self.inexact(),
             "sqrt" => Array::sqrt,
+            "cbrt" => Array::cbrt,
             "exp2" => Array::exp2,
             "expm1" => Array::expm1,
             "log" => Array::log,
@@ -164,11 +171,14 @@ impl<T: Number> Cell<'_, T> {
             "atanh" => Array::atanh,
             "sigmoid" => Array::sigmoid,
             "erf" => Array::erf,
+            "erfc" => Array::erfc,
+            "lgamma" => Array::lgamma,
+            "digamma" => Array::digamma,
             _ => return self.real(),
         };
         let in_domain = match self.operation {
             "asin" | "acos" | "atanh" => a - T::ONE,
-            "acosh" => a + T::ONE,
+            "acosh" | "lgamma" | "digamma" => a + 2.cast::<T>(),
             _ => a.dup(),
         };
         time(|| function(&in_domain))
