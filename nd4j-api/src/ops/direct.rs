@@ -1,4 +1,4 @@
-//! The short cut for short contiguous arrays, on backends that allow it: no plan, just a kernel.
+//! The short cut for contiguous arrays, on backends that allow it: no graph or plan, just a kernel.
 
 use std::mem::MaybeUninit;
 use std::ptr::null;
@@ -10,7 +10,7 @@ use crate::backend::kernel::{Direct, Kernel};
 use crate::backend::{Engine, Input, MapOp, ReduceOp};
 use crate::expr::Peek;
 use crate::plan::short;
-use crate::{Backend, Layout, NdArray, Order, Result};
+use crate::{Backend, Layout, NdArray, Number, Order, Result};
 
 /// Up to this length, a loop inlined in the caller beats a call to a kernel with wider vectors.
 const INLINE_LEN: usize = 16;
@@ -300,9 +300,9 @@ pub(crate) fn convert<T: Element, U: Element, B: Backend>(
 /// How many of `input`'s elements are not zero, if the short cut applies.
 #[inline]
 pub(super) fn count<T: Element, B: Backend>(backend: &B, input: &Input<'_>) -> Option<usize> {
-    if T::DTYPE.is_half() || !is_short(backend, input.layout()) {
-        return None;
-    }
+    // A plan would widen each element to `i64`, so the narrowest are quicker here at any length.
+    let is_quicker = size_of::<T>() <= 2 || is_short(backend, input.layout());
+    consent(backend, input.layout()).filter(|_| is_quicker && !T::DTYPE.is_half())?;
     // SAFETY: consent is for contiguous host layouts, whose elements are valid.
     let values = unsafe { std::slice::from_raw_parts(input.first::<T>(), input.layout().len()) };
     let count = |chunk: &[T]| chunk.iter().map(|value| u8::from(value.cast::<bool>())).sum::<u8>();
@@ -317,6 +317,13 @@ pub(super) fn reduce<T: Element, B: Backend>(
     input: &Input<'_>,
 ) -> Option<T> {
     reduce_to::<T, T, B>(backend, op, input)
+}
+
+/// The mean of `input`, if the short cut applies.
+#[inline]
+pub(super) fn mean<T: Number, B: Backend>(backend: &B, input: &Input<'_>) -> Option<T> {
+    let sum = reduce::<T, B>(backend, ReduceOp::Sum, input)?;
+    Some(sum.divided_by((input.layout().len() as f64).cast()))
 }
 
 /// The position that `op` finds in `input`, if the short cut applies.

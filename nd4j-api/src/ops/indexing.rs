@@ -5,9 +5,9 @@ use nd4j_buffer::{DataType, Element};
 use super::IndexArray;
 use super::index_array::IntoIndices;
 use super::selection::{self, Selection};
-use super::stored::{Stored, apply, graph_of, host_slice};
+use super::stored::{Stored, apply, graph_of};
 use crate::args::resolve_axis;
-use crate::array::Owned;
+use crate::array::{Owned, transfer};
 use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
 use crate::expr::Graph;
@@ -250,7 +250,8 @@ fn taken(
     indices: Stored<'_>,
 ) -> Result<Owned> {
     let resolved = resolve_axis(axis, table.layout().rank())?;
-    let list = host_slice(indices.input()).filter(|_| indices.input().layout().rank() == 1);
+    let list =
+        transfer::host_slice(indices.input()).filter(|_| indices.input().layout().rank() == 1);
     list.and_then(|list| short::take(engine, table, resolved, list))
         .unwrap_or_else(|| Selection::Axes(axis, vec![indices]).read(engine, table))
 }

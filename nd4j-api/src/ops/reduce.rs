@@ -156,7 +156,7 @@ reductions! {
 
     /// The mean; NaN if there are no elements.
     #[doc(alias = "average")]
-    mean mean_axis (): Inexact => Same
+    mean mean_axis (): Inexact => Same direct mean()
     |reducer, values| reducer.mean(&values);
 
     /// The variance: the summed squared distances from the mean, over the count minus `correction`.

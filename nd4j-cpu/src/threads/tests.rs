@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::for_each_task;
+use super::{for_each_range, for_each_task};
 
 fn pool(threads: usize) -> rayon::ThreadPool {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
@@ -17,7 +17,8 @@ fn pool(threads: usize) -> rayon::ThreadPool {
 fn assert_each_runs_once(tasks: usize) {
     let runs: Vec<_> = (0..tasks).map(|_| AtomicUsize::new(0)).collect();
     for_each_task(tasks, &|task| _ = runs[task].fetch_add(1, SeqCst));
-    assert!(runs.iter().all(|count| count.load(SeqCst) == 1));
+    for_each_range(tasks, 7, &|range| range.for_each(|i| _ = runs[i].fetch_add(1, SeqCst)));
+    assert!(runs.iter().all(|count| count.load(SeqCst) == 2));
 }
 
 #[test]
@@ -55,6 +56,26 @@ fn tasks_are_shared_within_the_callers_pool() {
     };
     // Tests running beside this one may take up the spare threads for a while.
     assert!((0..5000).any(|_| pool.install(threads_used) > 1));
+}
+
+#[test]
+fn a_caller_gets_no_helpers_while_others_use_every_core() {
+    let others = super::thread_count();
+    let (entered, released) = (Barrier::new(others + 1), Barrier::new(others + 1));
+    let threads = Mutex::new(HashSet::new());
+    thread::scope(|scope| {
+        // Each of these is alone in a pool, so that its tasks hold up no thread of the global one.
+        let hold = |task| (0..2 * task).for_each(|i| _ = [&entered, &released][i].wait());
+        (0..others)
+            .for_each(|_| _ = scope.spawn(move || pool(1).install(|| for_each_task(2, &hold))));
+        entered.wait();
+        for_each_task(20, &|_| {
+            threads.lock().unwrap().insert(thread::current().id());
+            thread::sleep(Duration::from_millis(1));
+        });
+        released.wait();
+    });
+    assert_eq!(threads.into_inner().unwrap(), [thread::current().id()].into());
 }
 
 #[test]

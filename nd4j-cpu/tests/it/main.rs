@@ -11,5 +11,6 @@ mod products;
 mod random;
 mod reductions;
 mod samples;
+mod short;
 mod threads;
 mod traps;

@@ -35,7 +35,7 @@ fn single_steps_agree_with_the_reference() {
 }
 
 /// A seeded expression of `size` operations, which shares values and mixes element sizes.
-fn expression<'a, B: Backend>(
+pub(crate) fn expression<'a, B: Backend>(
     rng: &mut Rng,
     inputs: &[&'a NdView<'_, f32, B>],
     size: usize,
@@ -73,9 +73,10 @@ fn programs_agree_with_the_reference() {
 
 #[test]
 fn writing_in_place_leaves_the_gaps_alone() {
-    for seed in 0..150 {
+    for seed in 0..300 {
         let rng = &mut Rng::with_seed(seed);
-        let shape = shape(rng, if seed % 10 == 0 { 40_000 } else { 3_000 });
+        let shape =
+            shape(rng, if seed % 20 == 0 { 40_000 } else { [3_000, 200, 30][seed as usize % 3] });
         let (target, b) =
             (Sample::writable(rng, &shape, small::<i32>), Sample::new(rng, &shape, small::<i32>));
         let (b, before) = (b.on(&Cpu), target.buffer().into_vec());

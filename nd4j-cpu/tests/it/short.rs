@@ -1,0 +1,62 @@
+//! Arrays so small that `Cpu` runs them without a plan, in any layout.
+
+use fastrand::Rng;
+use nd4j_cpu::prelude::*;
+
+use crate::maps::expression;
+use crate::samples::{Sample, assert_agrees, shape, small};
+
+fn cases() -> impl Iterator<Item = (u64, Rng, Vec<usize>)> {
+    (0..240).map(|seed| {
+        let mut rng = Rng::with_seed(seed);
+        let shape = shape(&mut rng, [12, 100, 300, 1_030][seed as usize % 4]);
+        (seed, rng, shape)
+    })
+}
+
+#[test]
+fn programs_agree_with_the_reference() {
+    for (seed, mut rng, shape) in cases() {
+        let [a, b] = [(); 2].map(|()| Sample::new(&mut rng, &shape, small::<f32>));
+        let size = rng.usize(1..6);
+        assert_agrees!(seed, |a, b| {
+            expression(&mut Rng::with_seed(seed), &[&a, &b], size).eval().unwrap()
+        });
+        assert_agrees!(seed, |a, b| a.cast::<bf16>() * b.dup().cast::<bf16>());
+    }
+}
+
+#[test]
+fn reductions_agree_with_the_reference() {
+    for (seed, mut rng, shape) in cases() {
+        let a = Sample::new(&mut rng, &shape, small::<f64>);
+        let axes: Vec<_> = (0..shape.len()).filter(|_| rng.bool()).collect();
+        assert_agrees!(seed, |a| (a.expr() + 1.0).sum_axis(&axes[..]).unwrap());
+        assert_agrees!(seed, |a| a.argmax_axis(&axes[..]).unwrap());
+        assert_agrees!(seed, |a| {
+            let results = [a.sum(), a.mean(), a.min().unwrap(), a.argmin().unwrap() as f64];
+            a.backend().from_vec(4, results.to_vec()).unwrap()
+        });
+    }
+}
+
+#[test]
+fn picks_and_joins_agree_with_the_reference() {
+    for (seed, mut rng, shape) in cases() {
+        let [a, b] = [(); 2].map(|()| Sample::new(&mut rng, &shape, small::<i16>));
+        let axis = rng.usize(..shape.len());
+        let len = shape[axis] as i64;
+        let indices: Vec<_> = (0..rng.usize(..6)).map(|_| rng.i64(-len..len)).collect();
+        assert_agrees!(seed, |a| a.dup().take(axis, &indices).unwrap());
+        assert_agrees!(seed, |a, b| concat(axis, [&a, &b]).unwrap());
+    }
+}
+
+#[test]
+fn what_does_not_fit_is_still_refused() {
+    let mut a = array![[1, 2, 3], [4, 5, 6]];
+    assert!(a.take(1, [0, 3]).is_err() && a.take(0, [-3]).is_err());
+    assert!(a.assign(array![1, 2]).is_err());
+    assert!(a.assign(array![[[1, 2, 3]]].expr() + 1).is_err());
+    assert_eq!(a, array![[1, 2, 3], [4, 5, 6]]);
+}
