@@ -11,7 +11,7 @@ use crate::report::page::{Page, Section};
 use crate::team::Team;
 use crate::{Contender, Options, progress, report};
 
-const ROUNDS: u16 = 3;
+const ROUNDS: u16 = 5;
 const TURN_SECONDS: f64 = 0.002;
 
 /// A cell with both its times.
@@ -27,8 +27,12 @@ impl Timed {
         self.times[&Contender::Ours]
     }
 
+    fn numpy(&self) -> f64 {
+        self.times[&Contender::NumPy]
+    }
+
     fn ratio(&self) -> f64 {
-        self.times[&Contender::NumPy] / self.ours()
+        self.numpy() / self.ours()
     }
 }
 

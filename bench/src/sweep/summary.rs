@@ -41,6 +41,12 @@ pub(super) fn families(results: &[Timed]) -> String {
 pub(super) fn findings(results: &[Timed]) -> String {
     let slower = |_: Option<&Timed>, timed: &Timed| Some(timed.ratio()).filter(|&it| it < 1.0);
     let time = |last: Option<&Timed>, timed: &Timed| excess(last?, timed, Timed::ours);
+    let is_shared = |last: Option<&Timed>, timed: &Timed| excess(last?, timed, Timed::numpy);
+    let own = |last: Option<&Timed>, timed: &Timed| {
+        time(last, timed).filter(|_| is_shared(last, timed).is_none())
+    };
+    let shared =
+        |last: Option<&Timed>, timed: &Timed| is_shared(last, timed).and(time(last, timed));
     let memory = |last: Option<&Timed>, timed: &Timed| {
         // A first allocation, such as scratch that small sizes do without, is no rate of growth.
         excess(last.filter(|last| last.peak_bytes > 0)?, timed, |it| it.peak_bytes as f64)
@@ -48,7 +54,8 @@ pub(super) fn findings(results: &[Timed]) -> String {
     let grows = format!("per element is over {ALLOWED_GROWTH} times that of the size before");
     [
         list(results, "are slower than NumPy (with the ratio)", slower),
-        list(results, &format!("dip: our time {grows}"), time),
+        list(results, &format!("dip: our time {grows}, and NumPy's is not"), own),
+        sizes(results, "dip where NumPy dips too", shared),
         list(results, &format!("swell: our peak memory {grows}"), memory),
     ]
     .join("\n")
@@ -68,10 +75,7 @@ fn list(
 ) -> String {
     let (mut count, mut lines) = (0, String::new());
     for (series, cells) in group(results, |timed| timed.cell.series()) {
-        let previous = [None].into_iter().chain(cells.iter().copied().map(Some));
-        let found = previous.zip(&cells).filter_map(|(last, timed)| {
-            Some(format!("{} ({:.2})", timed.cell.size.name, finding(last, timed)?))
-        });
+        let found = search(&cells, &finding).map(|(size, figure)| format!("{size} ({figure:.2})"));
         let found: Vec<_> = found.collect();
         if !found.is_empty() {
             count += found.len();
@@ -80,6 +84,32 @@ fn list(
     }
     let gap = if count == 0 { "" } else { "\n" };
     format!("{count} of {} cells {title}.\n{gap}{lines}", results.len())
+}
+
+/// As [`list`], but only how many there are of each size.
+fn sizes(
+    results: &[Timed],
+    title: &str,
+    finding: impl Fn(Option<&Timed>, &Timed) -> Option<f64>,
+) -> String {
+    let series = group(results, |timed| timed.cell.series());
+    let found: Vec<_> = series.iter().flat_map(|(_, cells)| search(cells, &finding)).collect();
+    let counts =
+        group(results, |timed| timed.cell.size.name).into_iter().filter_map(|(size, _)| {
+            let count = found.iter().filter(|found| found.0 == size).count();
+            (count > 0).then(|| format!(", {count} at {size}"))
+        });
+    format!("{} of {} cells {title}{}.\n", found.len(), results.len(), String::from_iter(counts))
+}
+
+/// The size and figure of each finding in one series.
+fn search(
+    cells: &[&Timed],
+    finding: impl Fn(Option<&Timed>, &Timed) -> Option<f64>,
+) -> impl Iterator<Item = (&'static str, f64)> {
+    let previous = [None].into_iter().chain(cells.iter().copied().map(Some));
+    let found = previous.zip(cells);
+    found.filter_map(move |(last, timed)| Some((timed.cell.size.name, finding(last, timed)?)))
 }
 
 /// The results by `key`, in order of first appearance.
@@ -103,8 +133,14 @@ mod tests {
 
     #[test]
     fn a_loss_a_dip_and_a_swelling_are_each_found() {
-        let cells = select_by_words("add u8 1k 10k 100k 1M").unwrap();
-        let figures = [(1.0, 0.5, 1), (10.0, 20.0, 10), (300.0, 600.0, 100), (3e3, 6e3, 4000)];
+        let cells = select_by_words("add u8 1k 10k 100k 1M 10M").unwrap();
+        let figures = [
+            (1.0, 0.5, 1),
+            (10.0, 20.0, 10),
+            (300.0, 300.0, 100),
+            (3e3, 4e3, 4000),
+            (9e4, 18e4, 40_000),
+        ];
         let timed = |(cell, (ours, numpy, peak_bytes))| Timed {
             cell,
             times: [(Ours, ours), (NumPy, numpy)].into(),
@@ -114,6 +150,7 @@ mod tests {
         let text = findings(&results);
         let found = text.lines().filter_map(|line| line.strip_prefix("- `add u8 contiguous`: "));
         assert_eq!(Vec::from_iter(found), ["1k (0.50)", "100k (3.00)", "1M (4.00)"]);
-        assert!(families(&results).ends_with("| arithmetic | 4 | 2.00 | 0.50 | 1 |\n"));
+        assert!(text.contains("1 of 5 cells dip where NumPy dips too, 1 at 10M."));
+        assert!(families(&results).ends_with("| arithmetic | 5 | 1.33 | 0.50 | 1 |\n"));
     }
 }
