@@ -14,7 +14,7 @@ use nd4j_gpu::{Error, Result};
 pub(crate) const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/data/digits.csv");
 
 /// The loss on the training rows, and how many copies between host and device the steps made.
-pub(crate) fn train(gpu: &Gpu, table: &str) -> Result<(f32, usize)> {
+pub(crate) fn train(gpu: &Gpu, table: &str) -> Result<(f32, u64)> {
     let table = Array::<f64>::read_table(table)?;
     let classes = table.column(-1)?.max()? as usize + 1;
     let training = (0..table.shape()[0]).map(|row| row % 5 != 4).collect::<Array<bool>>();

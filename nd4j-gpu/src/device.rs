@@ -2,24 +2,26 @@
 
 use std::collections::HashMap;
 
+use nd4j_api::buffer;
+
 use crate::driver::{Argument, Driver, Properties, RawHandle};
 use crate::error::{GpuError, GpuResult};
 use crate::source::Kernel;
 
 /// Counts of what a [`Gpu`](crate::Gpu) has done since it was opened.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Stats {
     /// Copies from the host.
-    pub uploads: usize,
+    pub uploads: u64,
     /// Copies to the host.
-    pub downloads: usize,
+    pub downloads: u64,
     /// Kernels compiled.
-    pub compilations: usize,
+    pub compilations: u64,
     /// Kernels and library products enqueued.
-    pub launches: usize,
+    pub launches: u64,
     /// Blocks that came from the driver, not from the pool.
-    pub allocations: usize,
+    pub allocations: u64,
     /// The bytes that are held from the driver now, idle ones included.
     pub held_bytes: usize,
     /// The bytes that lie idle in the pool now.
@@ -54,30 +56,29 @@ impl Device {
     }
 
     /// A block of at least `bytes`, and its real size.
-    pub(crate) fn take(&mut self, bytes: usize) -> GpuResult<(RawHandle, usize)> {
-        let size = block_size(bytes).ok_or(GpuError::OutOfMemory { bytes })?;
+    pub(crate) fn take(&mut self, bytes: usize) -> buffer::Result<(RawHandle, usize)> {
+        let exhausted = || buffer::Error::out_of_memory(bytes);
+        let size = block_size(bytes).ok_or_else(exhausted)?;
         if let Some(block) = self.idle.get_mut(&size).and_then(Vec::pop) {
             self.stats.idle_bytes -= size;
             return Ok((block, size));
         }
-        match self.allocate(size) {
-            Err(GpuError::OutOfMemory { .. }) => {
-                self.trim();
-                self.allocate(bytes.max(1))
-            }
-            other => other,
+        if let Some(fresh) = self.allocate(size)? {
+            return Ok(fresh);
         }
+        self.trim();
+        self.allocate(bytes.max(1))?.ok_or_else(exhausted)
     }
 
-    fn allocate(&mut self, bytes: usize) -> GpuResult<(RawHandle, usize)> {
+    fn allocate(&mut self, bytes: usize) -> GpuResult<Option<(RawHandle, usize)>> {
         // OpenCL may promise memory that it lacks, and fail only when a kernel first uses it.
         if bytes > self.properties.memory - self.stats.held_bytes {
-            return Err(GpuError::OutOfMemory { bytes });
+            return Ok(None);
         }
-        let block = self.driver.alloc(bytes)?;
+        let Some(block) = self.driver.alloc(bytes)? else { return Ok(None) };
         self.stats.allocations += 1;
         self.stats.held_bytes += bytes;
-        Ok((block, bytes))
+        Ok(Some((block, bytes)))
     }
 
     /// Keeps a block for reuse, as long as idle blocks are under a quarter of the device's memory.

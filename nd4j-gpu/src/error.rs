@@ -8,12 +8,24 @@ pub(crate) type GpuResult<T> = Result<T, GpuError>;
 
 /// The cause of a failure on a GPU. Find it with [`Error::downcast_ref`].
 ///
-/// Exhausted memory and mixed devices are reported as they are for any backend.
-#[derive(Debug, thiserror::Error)]
+/// Exhausted memory, a range beyond its block and mixed devices are reported as for any backend.
+///
+/// ```no_run
+/// use nd4j_gpu::{Api, Gpu, GpuError};
+///
+/// let error = Gpu::open(Api::Cuda, 999).unwrap_err();
+/// match error.downcast_ref() {
+///     Some(GpuError::NoDriver { library, .. }) => println!("install {library}"),
+///     Some(GpuError::NoDevice { count, .. }) => assert!(*count < 999),
+///     _ => println!("{error}"),
+/// }
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum GpuError {
     /// A shared library is not installed.
     #[error("no {api} driver: {library} was not found")]
+    #[non_exhaustive]
     NoDriver {
         /// The interface that needs it.
         api: Api,
@@ -22,6 +34,7 @@ pub enum GpuError {
     },
     /// The driver has no such device.
     #[error("no {api} device {index}: the driver has {count}")]
+    #[non_exhaustive]
     NoDevice {
         /// The interface.
         api: Api,
@@ -32,6 +45,7 @@ pub enum GpuError {
     },
     /// Neither interface has a device.
     #[error("no GPU: {cuda}; {opencl}")]
+    #[non_exhaustive]
     NoGpu {
         /// Why CUDA has none.
         cuda: Box<GpuError>,
@@ -40,31 +54,17 @@ pub enum GpuError {
     },
     /// The device cannot compute in double precision.
     #[error("{device} has no f64 support: cast to f32 before moving the array")]
+    #[non_exhaustive]
     NoF64 {
         /// The device's name.
         device: String,
     },
-    /// The device has too little memory left.
-    #[error("the device's memory is exhausted: {bytes} more bytes were needed")]
-    OutOfMemory {
-        /// The size of the request.
-        bytes: usize,
-    },
     /// An operand is on the host or on another device.
     #[error("an operand is not in this device's memory")]
     ForeignMemory,
-    /// A copy reaches beyond its block.
-    #[error("{len} bytes at offset {offset} do not fit in a block of {size}")]
-    OutOfRange {
-        /// Where the copy starts.
-        offset: usize,
-        /// Its length.
-        len: usize,
-        /// The size of the block.
-        size: usize,
-    },
     /// The driver reported a failure.
     #[error("{api} failed {action}: {message}")]
+    #[non_exhaustive]
     Driver {
         /// The interface.
         api: Api,
@@ -77,18 +77,12 @@ pub enum GpuError {
 
 impl From<GpuError> for buffer::Error {
     fn from(error: GpuError) -> Self {
-        match error {
-            GpuError::OutOfMemory { bytes } => Self::out_of_memory(bytes),
-            other => Self::device(other),
-        }
+        Self::device(error)
     }
 }
 
 impl From<GpuError> for Error {
     fn from(error: GpuError) -> Self {
-        match error {
-            GpuError::OutOfMemory { bytes } => buffer::Error::out_of_memory(bytes).into(),
-            other => Self::other("gpu", other),
-        }
+        Self::other("gpu", error)
     }
 }

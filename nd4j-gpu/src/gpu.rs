@@ -80,6 +80,15 @@ impl Gpu {
     }
 
     /// What the device has done so far.
+    ///
+    /// ```no_run
+    /// use nd4j_gpu::prelude::*;
+    ///
+    /// let gpu = Gpu::new()?;
+    /// assert_eq!(array![1.0_f32, 2.0].to_backend(&gpu)?.square().sum(), 5.0);
+    /// assert_eq!((gpu.stats().uploads, gpu.stats().downloads), (1, 1));
+    /// # Ok::<(), nd4j_gpu::Error>(())
+    /// ```
     pub fn stats(&self) -> Stats {
         self.device().stats
     }
@@ -89,17 +98,17 @@ impl Gpu {
         self.device().trim();
     }
 
-    /// Compiles, as CUDA C for an H100, every kernel that this device has run, and gives their number.
+    /// Compiles as CUDA C every kernel that this device has run, and gives their number.
     /// This checks the CUDA text of kernels on a machine that has NVRTC but only an OpenCL device.
     ///
     /// # Errors
     /// NVRTC is missing, or rejects a kernel.
-    pub fn check_kernels_as_cuda(&self) -> Result<usize> {
+    pub fn check_kernels_as_cuda(&self) -> Result<u64> {
         let kernels: Vec<_> = self.device().kernels.keys().cloned().collect();
         for kernel in &kernels {
             cuda::to_ptx(&kernel.source(Api::Cuda, true).text, (9, 0))?;
         }
-        Ok(kernels.len())
+        Ok(kernels.len() as u64)
     }
 
     /// The lock is never held while a [`GpuMemory`](crate::GpuMemory) is dropped, which takes it too.

@@ -19,7 +19,7 @@
 //! - A device has one queue, which runs in order. So memory can be reused as soon as it is dropped,
 //!   and only copies and [`synchronize`](nd4j_api::Backend::synchronize) wait.
 //! - A kernel's text depends on types and steps, never on sizes, strides or constants.
-//! - A kernel touches only the elements of a checked plan, in memory of its own device.
+//! - A kernel touches only the elements of a checked plan, each within a block of its own device.
 
 mod device;
 mod driver;

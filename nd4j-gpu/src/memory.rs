@@ -5,12 +5,23 @@ use std::fmt;
 use nd4j_api::backend::MemoryStrategy;
 use nd4j_api::buffer;
 
-use crate::error::{GpuError, GpuResult};
-use crate::{Gpu, RawHandle};
+use crate::{Gpu, GpuError, RawHandle};
 
 /// A block of a [`Gpu`]'s memory, which goes back to its pool when dropped.
 ///
 /// [`INDArray::device_memory`](nd4j_api::INDArray::device_memory) gives that of an array.
+///
+/// ```no_run
+/// use nd4j_gpu::prelude::*;
+/// # fn enqueue_my_kernel(_queue: u64, _block: u64, _offset: usize, _len: usize) {}
+///
+/// let gpu = Gpu::new()?;
+/// let mut x = gpu.zeros::<f32>(1024)?;
+/// let view = x.view_mut();
+/// let block = view.device_memory().expect("it is on a device").as_raw();
+/// enqueue_my_kernel(gpu.raw_queue(), block, view.layout().offset(), view.len());
+/// # Ok::<(), nd4j_gpu::Error>(())
+/// ```
 pub struct GpuMemory {
     gpu: Gpu,
     block: RawHandle,
@@ -26,15 +37,18 @@ impl GpuMemory {
         self.block
     }
 
-    /// The block, if it belongs to `gpu`.
-    pub(crate) fn on(&self, gpu: &Gpu) -> GpuResult<RawHandle> {
-        if self.gpu == *gpu { Ok(self.block) } else { Err(GpuError::ForeignMemory) }
-    }
-
-    fn range_on(&self, gpu: &Gpu, offset: usize, len: usize) -> GpuResult<RawHandle> {
+    /// The block, if it belongs to `gpu` and has `len` bytes from `offset`.
+    pub(crate) fn range_on(
+        &self,
+        gpu: &Gpu,
+        op: &'static str,
+        offset: usize,
+        len: usize,
+    ) -> buffer::Result<RawHandle> {
         match offset.checked_add(len) {
-            Some(end) if end <= self.size => self.on(gpu),
-            _ => Err(GpuError::OutOfRange { offset, len, size: self.size }),
+            _ if self.gpu != *gpu => Err(GpuError::ForeignMemory.into()),
+            Some(end) if end <= self.size => Ok(self.block),
+            _ => Err(buffer::Error::out_of_bounds(op, offset, len, self.size)),
         }
     }
 }
@@ -61,7 +75,8 @@ impl MemoryStrategy for Gpu {
     }
 
     fn copy_from_host(&self, to: &GpuMemory, offset: usize, bytes: &[u8]) -> buffer::Result<()> {
-        let (block, mut device) = (to.range_on(self, offset, bytes.len())?, self.device());
+        let block = to.range_on(self, "copy_from_host", offset, bytes.len())?;
+        let mut device = self.device();
         if !bytes.is_empty() {
             device.stats.uploads += 1;
             // SAFETY: the range is within a live block of this device.
@@ -76,7 +91,8 @@ impl MemoryStrategy for Gpu {
         offset: usize,
         bytes: &mut [u8],
     ) -> buffer::Result<()> {
-        let (block, mut device) = (from.range_on(self, offset, bytes.len())?, self.device());
+        let block = from.range_on(self, "copy_to_host", offset, bytes.len())?;
+        let mut device = self.device();
         if !bytes.is_empty() {
             device.stats.downloads += 1;
             // SAFETY: the range is within a live block of this device.

@@ -98,13 +98,12 @@ impl Cuda {
 }
 
 impl Driver for Cuda {
-    fn alloc(&mut self, bytes: usize) -> GpuResult<RawHandle> {
+    fn alloc(&mut self, bytes: usize) -> GpuResult<Option<RawHandle>> {
         // SAFETY: the memory is never read as anything but bytes.
-        let memory = self.bound("to allocate", || match unsafe { result::malloc_sync(bytes) } {
+        self.bound("to allocate", || match unsafe { result::malloc_sync(bytes) } {
             Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => Ok(None),
             other => other.map(Some),
-        });
-        memory?.ok_or(GpuError::OutOfMemory { bytes })
+        })
     }
 
     unsafe fn free(&mut self, memory: RawHandle) {

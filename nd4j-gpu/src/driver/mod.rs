@@ -76,7 +76,8 @@ pub(crate) struct Product {
 /// The unsafe methods take only handles that `alloc` gave and that have not been freed, and touch
 /// only bytes within them. `launch` takes the arguments that its kernel declares.
 pub(crate) trait Driver: Send {
-    fn alloc(&mut self, bytes: usize) -> GpuResult<RawHandle>;
+    /// `None` if the device has too little memory left.
+    fn alloc(&mut self, bytes: usize) -> GpuResult<Option<RawHandle>>;
     /// Frees once the queue is done with the memory.
     unsafe fn free(&mut self, memory: RawHandle);
     unsafe fn upload(&mut self, memory: RawHandle, offset: usize, bytes: &[u8]) -> GpuResult<()>;

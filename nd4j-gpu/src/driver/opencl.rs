@@ -77,18 +77,18 @@ fn connect(device: &Device) -> Result<(Box<dyn Driver>, Properties), ClError> {
 }
 
 impl Driver for OpenCl {
-    fn alloc(&mut self, bytes: usize) -> GpuResult<RawHandle> {
+    fn alloc(&mut self, bytes: usize) -> GpuResult<Option<RawHandle>> {
         // SAFETY: no host pointer is given.
         let buffer = unsafe { Buffer::create(&self.context, CL_MEM_READ_WRITE, bytes, null_mut()) };
-        let buffer = buffer.map_err(|error| match error.0 {
-            CL_INVALID_BUFFER_SIZE | CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_RESOURCES => {
-                GpuError::OutOfMemory { bytes }
-            }
-            _ => failed("to allocate")(error),
-        })?;
+        let buffer = match buffer {
+            Err(ClError(
+                CL_INVALID_BUFFER_SIZE | CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_RESOURCES,
+            )) => return Ok(None),
+            other => other.map_err(failed("to allocate"))?,
+        };
         let handle = buffer.get().expose_provenance() as RawHandle;
         self.buffers.insert(handle, buffer);
-        Ok(handle)
+        Ok(Some(handle))
     }
 
     unsafe fn free(&mut self, memory: RawHandle) {

@@ -5,9 +5,8 @@ use nd4j_api::buffer::Scalar;
 use nd4j_api::{DataType, Element, Layout, Result, bf16, f16};
 
 use crate::driver::Argument;
-use crate::error::{GpuError, GpuResult};
 use crate::source::Kernel;
-use crate::{Gpu, GpuMemory, RawHandle};
+use crate::{Gpu, GpuError, GpuMemory, RawHandle};
 
 /// OpenCL guarantees 1024 bytes of arguments.
 const MOST_ARGUMENTS: usize = 128;
@@ -26,20 +25,25 @@ pub(super) struct Operand<'a> {
 }
 
 impl<'a> Operand<'a> {
-    pub(super) fn new(
+    /// A plan can come through another backend, which may have allocated less than was asked of it.
+    /// So the layout is checked against the block here.
+    fn new(
         gpu: &Gpu,
         memory: Option<&GpuMemory>,
+        dtype: DataType,
         layout: &'a Layout,
-    ) -> GpuResult<Self> {
-        Ok(Self { block: memory.ok_or(GpuError::ForeignMemory)?.on(gpu)?, layout })
+    ) -> Result<Self> {
+        let bytes = dtype.byte_len(layout.span().end)?;
+        let block = memory.ok_or(GpuError::ForeignMemory)?.range_on(gpu, "launch", 0, bytes)?;
+        Ok(Self { block, layout })
     }
 
-    pub(super) fn input(gpu: &Gpu, input: &'a Input<'_>) -> GpuResult<Self> {
-        Self::new(gpu, input.memory(), input.layout())
+    pub(super) fn input(gpu: &Gpu, input: &'a Input<'_>) -> Result<Self> {
+        Self::new(gpu, input.memory(), input.dtype(), input.layout())
     }
 
-    pub(super) fn output(gpu: &Gpu, output: &'a Output<'_>) -> GpuResult<Self> {
-        Self::new(gpu, output.memory(), output.layout())
+    pub(super) fn output(gpu: &Gpu, output: &'a Output<'_>) -> Result<Self> {
+        Self::new(gpu, output.memory(), output.dtype(), output.layout())
     }
 }
 
@@ -81,7 +85,7 @@ impl Arguments {
         program: &Program,
         inputs: &[Input<'_>],
         spaces: &[Space],
-    ) -> GpuResult<()> {
+    ) -> Result<()> {
         for input in inputs {
             self.operand(Operand::input(gpu, input)?, spaces);
         }
@@ -104,7 +108,8 @@ impl Arguments {
         if self.0.len() > MOST_ARGUMENTS {
             return Ok(Outcome::Unsupported);
         }
-        // SAFETY: each block was checked to be this device's, and the caller vouches for the rest.
+        // SAFETY: each block was checked to be this device's and to hold its layout,
+        // and the caller vouches for the rest.
         unsafe { gpu.device().launch(kernel, groups, &self.0) }?;
         Ok(Outcome::Done)
     }

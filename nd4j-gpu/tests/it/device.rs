@@ -1,6 +1,6 @@
-use nd4j_gpu::backend::{MemoryStrategy, strict};
+use nd4j_gpu::backend::{MemoryStrategy, Op, Outcome, strict};
 use nd4j_gpu::prelude::*;
-use nd4j_gpu::{Api, ErrorKind, GpuError, Result};
+use nd4j_gpu::{Api, ErrorKind, GpuError, GpuMemory, Result, buffer};
 
 use crate::on_gpu;
 
@@ -79,6 +79,40 @@ fn misuse_is_an_error() -> Result<()> {
         assert!(other.copy_from_host(memory, 0, &[9]).is_err());
         assert!(gpu.copy_from_host(memory, usize::MAX, &[9]).is_err());
         assert_eq!(x.to_vec(), [1; 4]);
+        Ok(())
+    })
+}
+
+/// A backend in safe code that passes its plans on to a GPU, but allocates too little.
+#[derive(Clone, Debug, PartialEq)]
+struct Stingy(Gpu);
+
+impl MemoryStrategy for Stingy {
+    type Memory = GpuMemory;
+
+    fn alloc(&self, bytes: usize) -> buffer::Result<GpuMemory> {
+        self.0.alloc(bytes / 2)
+    }
+    fn copy_from_host(&self, to: &GpuMemory, at: usize, bytes: &[u8]) -> buffer::Result<()> {
+        self.0.copy_from_host(to, at, bytes)
+    }
+    fn copy_to_host(&self, from: &GpuMemory, at: usize, bytes: &mut [u8]) -> buffer::Result<()> {
+        self.0.copy_to_host(from, at, bytes)
+    }
+}
+
+impl Backend for Stingy {
+    fn run(&self, op: &Op<'_>) -> Result<Outcome> {
+        self.0.run(op)
+    }
+}
+
+#[test]
+fn no_kernel_is_launched_beyond_its_block() -> Result<()> {
+    on_gpu(|gpu| {
+        let error = Stingy(gpu.clone()).ones::<f32>(1024).unwrap_err().to_string();
+        assert!(error.contains("4096 from offset 0 is out of bounds for length 2048"), "{error}");
+        assert_eq!(gpu.stats().launches, 0);
         Ok(())
     })
 }
