@@ -14,7 +14,11 @@ macro_rules! where_the_values_are {
             $(#[allow(unused_mut)] let mut $values = $values.into_device_view(&[$len])?;)*
             $body
         } else {
-            $(#[allow(unused_mut)] let mut $values = $values.into_host_view(&[$len])?;)*
+            // A view that owned its lock would cost an allocation, which tiny blobs would feel.
+            $(
+                #[allow(unused_mut)] let mut $values = $values.into_slice()?;
+                #[allow(unused_mut)] let mut $values = $values.as_vector()?;
+            )*
             $body
         }
     };

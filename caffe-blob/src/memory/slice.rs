@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use nd4j_api::buffer::Buffer;
-use nd4j_cpu::Cpu;
+use nd4j_cpu::{ArrayView, ArrayViewMut, Cpu, Result};
 
 use super::access::{HostLoan, Reader};
 use crate::BlobElement;
@@ -25,15 +25,24 @@ pub struct SliceMut<'a, T, B = Cpu> {
     borrow: PhantomData<&'a mut [T]>,
 }
 
-impl<T, B> SliceRef<'_, T, B> {
+impl<T: BlobElement, B> SliceRef<'_, T, B> {
     pub(super) fn new(buffer: Buffer<T>, count: usize, reader: Reader<T, B>) -> Self {
         Self { buffer, count, _reader: reader, borrow: PhantomData }
     }
+
+    pub(crate) fn as_vector(&self) -> Result<ArrayView<'_, T>> {
+        ArrayView::from_slice(self.count, self)
+    }
 }
 
-impl<T, B> SliceMut<'_, T, B> {
+impl<T: BlobElement, B> SliceMut<'_, T, B> {
     pub(super) fn new(loan: HostLoan<T, B>) -> Self {
         Self { loan, borrow: PhantomData }
+    }
+
+    pub(crate) fn as_vector(&mut self) -> Result<ArrayViewMut<'_, T>> {
+        let values = self.loan.values_mut();
+        ArrayViewMut::from_slice(values.len(), values)
     }
 }
 

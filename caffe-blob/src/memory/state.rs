@@ -89,10 +89,13 @@ impl<T: BlobElement, B: Backend> State<T, B> {
     /// Makes the host side current, and this memory's alone.
     pub(super) fn own_host(&mut self, len: usize) -> Result<&mut Buffer<T>> {
         let host = self.sync_host(len)?;
-        if !host.block().is_exclusive() && !writes_through(host) {
-            *host = MemoryWorkspace::outside(|| host.dup())?;
+        if host.is_constant() || !host.block().is_exclusive() {
+            match writes_through(host) {
+                // No copy will do, so this gives the reason why it cannot be written.
+                true => _ = host.as_mut_slice()?,
+                false => *host = MemoryWorkspace::outside(|| host.dup())?,
+            }
         }
-        host.as_mut_slice()?;
         Ok(host)
     }
 

@@ -91,6 +91,16 @@ fn read_only_memory_is_copied_by_the_first_write() -> Result<()> {
 }
 
 #[test]
+fn a_constant_buffer_is_copied_by_the_first_write_though_nothing_shares_it() -> Result<()> {
+    let (mut blob, mut values) = (FloatBlob::new([2])?, Buffer::from_vec(vec![1.0, 2.0]));
+    values.set_constant(true);
+    blob.set_cpu_data(values)?;
+    blob.scale_data(2.0)?;
+    assert_eq!(*blob.cpu_data()?, [2.0, 4.0]);
+    Ok(())
+}
+
+#[test]
 fn a_blob_does_not_move_into_a_workspace() -> Result<()> {
     let (touched, mut loaded) = (FloatBlob::new([2])?, FloatBlob::new([2])?);
     let bytes = counting(&[2]).to_proto()?.to_bytes()?;
