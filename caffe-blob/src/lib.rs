@@ -32,6 +32,11 @@
 //! - A [`SyncedMemory`] has any number of readers or one writer. Nothing waits for either to finish:
 //!   conflicting access is an error.
 //! - Nothing is allocated for a size that a file only claims.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `serde` | `Serialize` and `Deserialize` for blobs and arrays |
+//! | `prost` | prost 0.14's `Message` for [`BlobProto`] and [`BlobShape`] |
 
 #![forbid(unsafe_code)]
 
@@ -44,6 +49,7 @@ mod shape;
 
 pub use nd4j_cpu::*;
 /// The version of prost whose `Message` [`BlobProto`] and [`BlobShape`] implement.
+#[cfg(feature = "prost")]
 pub use prost;
 
 pub use blob::{Blob, DoubleBlob, FloatBlob, Part, Reshape};

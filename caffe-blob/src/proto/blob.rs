@@ -6,12 +6,12 @@ use std::path::Path;
 use nd4j_api::buffer::Buffer;
 use nd4j_api::io::write_atomically;
 use nd4j_api::{DataType, Result};
-use prost::bytes::{Buf, BufMut};
-use prost::encoding::{DecodeContext, WireType, double, float, int32, message, skip_field};
-use prost::{DecodeError, Message};
+use prost::bytes::Buf;
+use prost::encoding::WireType::{LengthDelimited, SixtyFourBit, ThirtyTwoBit, Varint};
+use prost::encoding::{DecodeContext, bytes, double, float, int32};
 
 use super::shape::to_shape;
-use super::wire::{merge_floats, packed_floats};
+use super::wire::{Decoded, Key, each_field, each_nested_field, merge_floats, packed_floats, skip};
 use super::{BlobShape, file};
 use crate::error::{check_count, operation};
 use crate::{BlobElement, Part};
@@ -27,8 +27,8 @@ const DOUBLE_DIFF: u32 = 9;
 /// A blob as Caffe stores it: the whole of a `.binaryproto` file, or one of a model's weights.
 ///
 /// It is written byte for byte as Caffe writes it, and read as Caffe reads it: fields may come in any
-/// order, packed or not, and unknown ones are skipped. It is also a [`prost::Message`], to be a field
-/// of your own messages.
+/// order, packed or not, and unknown ones are skipped. With the feature `prost` it is also a
+/// `prost::Message`, to be a field of your own messages.
 ///
 /// ```
 /// use caffe_blob::prelude::*;
@@ -84,7 +84,10 @@ impl BlobProto {
     #[doc(alias = "ParseFromString")]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         operation("BlobProto::from_bytes", || {
-            file::decode("BlobProto", bytes, |bytes| Self::decode(bytes))
+            file::decode("BlobProto", bytes, |bytes| {
+                let mut proto = Self::default();
+                each_field(bytes, |key, buf| proto.read_field(key, buf)).map(|()| proto)
+            })
         })
     }
 
@@ -102,7 +105,9 @@ impl BlobProto {
     /// It is longer than [`MAX_FILE_BYTES`](crate::MAX_FILE_BYTES).
     #[doc(alias = "SerializeToString")]
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        operation("BlobProto::to_bytes", || self.check_size().map(|()| self.encode_to_vec()))
+        operation("BlobProto::to_bytes", || {
+            self.check_size().map(|()| Vec::from_iter(self.pieces()).concat())
+        })
     }
 
     /// Writes a `.binaryproto` file, through a temporary one: a failure leaves the old file whole.
@@ -184,14 +189,15 @@ impl BlobProto {
     }
 
     fn check_size(&self) -> Result<()> {
-        file::check_size(self.encoded_len() as u64)
+        file::check_size(self.pieces().map(|piece| piece.len() as u64).sum())
     }
 
     /// The encoding, by ascending field number, with the values borrowed.
-    fn pieces(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
+    pub(super) fn pieces(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
         let (mut legacy, mut shape) = (Vec::new(), Vec::new());
         self.legacy_fields().for_each(|(tag, dim)| int32::encode(tag, &dim, &mut legacy));
-        self.shape.iter().for_each(|dims| message::encode(SHAPE, dims, &mut shape));
+        let dims = self.shape.iter().flat_map(BlobShape::pieces);
+        dims.for_each(|dims| bytes::encode(SHAPE, &dims, &mut shape));
         std::iter::once(legacy.into())
             .chain(packed_floats(DATA, &self.data))
             .chain(packed_floats(DIFF, &self.diff))
@@ -199,47 +205,29 @@ impl BlobProto {
             .chain(packed_floats(DOUBLE_DATA, &self.double_data))
             .chain(packed_floats(DOUBLE_DIFF, &self.double_diff))
     }
-}
 
-impl Message for BlobProto {
-    fn encode_raw(&self, buf: &mut impl BufMut) {
-        self.pieces().for_each(|piece| buf.put_slice(&piece));
-    }
-
-    fn merge_field(
-        &mut self,
-        tag: u32,
-        wire_type: WireType,
-        buf: &mut impl Buf,
-        ctx: DecodeContext,
-    ) -> Result<(), DecodeError> {
-        use WireType::{LengthDelimited, SixtyFourBit, ThirtyTwoBit, Varint};
-        match (tag, wire_type) {
+    pub(super) fn read_field(&mut self, key: Key, buf: &mut impl Buf) -> Decoded {
+        let (tag, wire_type) = key;
+        match key {
             (NUM..=WIDTH, Varint) => {
                 let dims = [&mut self.num, &mut self.channels, &mut self.height, &mut self.width];
-                int32::merge(wire_type, dims[(tag - NUM) as usize].insert(0), buf, ctx)
+                let dim = dims[(tag - NUM) as usize].insert(0);
+                int32::merge(wire_type, dim, buf, DecodeContext::default())
             }
             (DATA | DIFF, LengthDelimited | ThirtyTwoBit) => {
                 let values = if tag == DATA { &mut self.data } else { &mut self.diff };
-                merge_floats(wire_type, values, buf, ctx, float::merge_repeated)
+                merge_floats(wire_type, values, buf, float::merge_repeated)
             }
             (SHAPE, LengthDelimited) => {
-                message::merge(wire_type, self.shape.get_or_insert_default(), buf, ctx)
+                let shape = self.shape.get_or_insert_default();
+                each_nested_field(buf, |key, buf| shape.read_field(key, buf))
             }
             (DOUBLE_DATA | DOUBLE_DIFF, LengthDelimited | SixtyFourBit) => {
                 let values =
                     if tag == DOUBLE_DATA { &mut self.double_data } else { &mut self.double_diff };
-                merge_floats(wire_type, values, buf, ctx, double::merge_repeated)
+                merge_floats(wire_type, values, buf, double::merge_repeated)
             }
-            _ => skip_field(wire_type, tag, buf, ctx),
+            other => skip(other, buf),
         }
-    }
-
-    fn encoded_len(&self) -> usize {
-        self.pieces().map(|piece| piece.len()).sum()
-    }
-
-    fn clear(&mut self) {
-        *self = Self::default();
     }
 }

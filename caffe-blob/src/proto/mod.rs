@@ -2,6 +2,8 @@
 
 mod blob;
 mod file;
+#[cfg(feature = "prost")]
+mod message;
 mod model;
 mod net;
 mod shape;

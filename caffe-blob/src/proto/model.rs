@@ -77,7 +77,7 @@ impl CaffeModel {
     /// they mix the current form with an older one, or a blob is not [valid](BlobProto::validate).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         operation("CaffeModel::from_bytes", || {
-            let Net { name, layers } = file::decode("Caffe model", bytes, Net::decode)?;
+            let Net { name, layers } = file::decode("Caffe model", bytes, Net::from_wire)?;
             let (forms, layers): (Vec<_>, Vec<_>) = layers.into_iter().unzip();
             let form = forms.iter().copied().min().unwrap_or(ModelForm::Current);
             if form != ModelForm::Current && forms.contains(&ModelForm::Current) {

@@ -1,15 +1,11 @@
 //! Decoding the names, types and blobs of a `NetParameter`, in each of its three forms.
 
-use nd4j_api::Result;
 use prost::DecodeError;
-use prost::encoding::{
-    DecodeContext, WireType, bytes, decode_key, decode_varint, merge_loop, message, skip_field,
-};
+use prost::encoding::WireType::{LengthDelimited, Varint};
+use prost::encoding::{DecodeContext, bytes, decode_varint};
 
+use super::wire::{Decoded, each_field, each_nested_field, skip};
 use super::{BlobProto, Layer, ModelForm};
-use WireType::{LengthDelimited, Varint};
-
-type Decoded = Result<(), DecodeError>;
 
 /// The current name of each V1 type, by its number, and its V0 name if it had one.
 #[rustfmt::skip]
@@ -35,27 +31,26 @@ pub(super) struct Net {
 }
 
 impl Net {
-    pub(super) fn decode(mut buf: &[u8]) -> Result<Self, DecodeError> {
-        let (mut net, buf) = (Self::default(), &mut buf);
-        while !buf.is_empty() {
-            match decode_key(buf)? {
-                (1, LengthDelimited) => text(&mut net.name, buf)?,
-                (2, LengthDelimited) => net.layers.push(old_layer(buf)?),
-                (100, LengthDelimited) => {
-                    let mut layer = Layer::default();
-                    named_layer(&mut layer, 7, buf)?;
-                    net.layers.push((ModelForm::Current, layer));
-                }
-                other => skip(other, buf)?,
+    pub(super) fn from_wire(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let mut net = Self::default();
+        each_field(bytes, |key, buf| match key {
+            (1, LengthDelimited) => text(&mut net.name, buf),
+            (2, LengthDelimited) => old_layer(buf).map(|layer| net.layers.push(layer)),
+            (100, LengthDelimited) => {
+                let mut layer = Layer::default();
+                named_layer(&mut layer, 7, buf)?;
+                net.layers.push((ModelForm::Current, layer));
+                Ok(())
             }
-        }
+            other => skip(other, buf),
+        })?;
         Ok(net)
     }
 }
 
 /// A layer of the current form or of V0, which differ in the number of the field for `blobs`.
 fn named_layer(layer: &mut Layer, blobs: u32, buf: &mut &[u8]) -> Decoded {
-    each_field(buf, |key, buf| match key {
+    each_nested_field(buf, |key, buf| match key {
         (1, LengthDelimited) => text(&mut layer.name, buf),
         (2, LengthDelimited) => text(&mut layer.layer_type, buf),
         (tag, LengthDelimited) if tag == blobs => blob(&mut layer.blobs, buf),
@@ -66,7 +61,7 @@ fn named_layer(layer: &mut Layer, blobs: u32, buf: &mut &[u8]) -> Decoded {
 /// A V1 layer, or the V0 layer that it wraps.
 fn old_layer(buf: &mut &[u8]) -> Result<(ModelForm, Layer), DecodeError> {
     let (mut v1, mut v0) = (Layer::default(), None);
-    each_field(buf, |key, buf| match key {
+    each_nested_field(buf, |key, buf| match key {
         (1, LengthDelimited) => named_layer(v0.get_or_insert_default(), 50, buf),
         (4, LengthDelimited) => text(&mut v1.name, buf),
         (5, Varint) => decode_varint(buf).map(|number| {
@@ -84,14 +79,6 @@ fn old_layer(buf: &mut &[u8]) -> Result<(ModelForm, Layer), DecodeError> {
     Ok((ModelForm::V0, v0))
 }
 
-/// Hands `field` each key of the nested message that `buf` starts with.
-fn each_field(
-    buf: &mut &[u8],
-    mut field: impl FnMut((u32, WireType), &mut &[u8]) -> Decoded,
-) -> Decoded {
-    merge_loop(&mut (), buf, DecodeContext::default(), |(), buf, _| field(decode_key(buf)?, buf))
-}
-
 /// Caffe does not require its strings to be UTF-8.
 fn text(into: &mut String, buf: &mut &[u8]) -> Decoded {
     let mut raw = Vec::new();
@@ -101,9 +88,8 @@ fn text(into: &mut String, buf: &mut &[u8]) -> Decoded {
 }
 
 fn blob(into: &mut Vec<BlobProto>, buf: &mut &[u8]) -> Decoded {
-    message::merge_repeated(LengthDelimited, into, buf, DecodeContext::default())
-}
-
-fn skip((tag, wire_type): (u32, WireType), buf: &mut &[u8]) -> Decoded {
-    skip_field(wire_type, tag, buf, DecodeContext::default())
+    let mut proto = BlobProto::default();
+    each_nested_field(buf, |key, buf| proto.read_field(key, buf))?;
+    into.push(proto);
+    Ok(())
 }

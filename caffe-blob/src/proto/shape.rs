@@ -1,10 +1,10 @@
 //! The message `BlobShape`.
 
 use nd4j_api::{Error, Result};
-use prost::bytes::{Buf, BufMut};
-use prost::encoding::{DecodeContext, WireType, int64, skip_field};
-use prost::{DecodeError, Message};
+use prost::bytes::Buf;
+use prost::encoding::{DecodeContext, WireType, int64};
 
+use super::wire::{Decoded, Key, skip};
 use crate::error::operation;
 use crate::shape::{check_axes, checked_count};
 
@@ -36,6 +36,22 @@ impl BlobShape {
     pub fn to_shape(&self) -> Result<Vec<usize>> {
         operation("to_shape", || to_shape(&self.dim))
     }
+
+    pub(super) fn read_field(&mut self, key: Key, buf: &mut impl Buf) -> Decoded {
+        match key {
+            (DIM, wire_type @ (WireType::Varint | WireType::LengthDelimited)) => {
+                int64::merge_repeated(wire_type, &mut self.dim, buf, DecodeContext::default())
+            }
+            other => skip(other, buf),
+        }
+    }
+
+    /// The encoding, in the form that [`BlobProto`](super::BlobProto) gives its own.
+    pub(super) fn pieces(&self) -> impl Iterator<Item = Vec<u8>> {
+        let mut packed = Vec::new();
+        int64::encode_packed(DIM, &self.dim, &mut packed);
+        std::iter::once(packed)
+    }
 }
 
 pub(super) fn to_shape(dims: &[i64]) -> Result<Vec<usize>> {
@@ -51,34 +67,5 @@ pub(super) fn to_shape(dims: &[i64]) -> Result<Vec<usize>> {
 impl From<Vec<i64>> for BlobShape {
     fn from(dim: Vec<i64>) -> Self {
         Self { dim }
-    }
-}
-
-impl Message for BlobShape {
-    fn encode_raw(&self, buf: &mut impl BufMut) {
-        int64::encode_packed(DIM, &self.dim, buf);
-    }
-
-    fn merge_field(
-        &mut self,
-        tag: u32,
-        wire_type: WireType,
-        buf: &mut impl Buf,
-        ctx: DecodeContext,
-    ) -> Result<(), DecodeError> {
-        match (tag, wire_type) {
-            (DIM, WireType::Varint | WireType::LengthDelimited) => {
-                int64::merge_repeated(wire_type, &mut self.dim, buf, ctx)
-            }
-            _ => skip_field(wire_type, tag, buf, ctx),
-        }
-    }
-
-    fn encoded_len(&self) -> usize {
-        int64::encoded_len_packed(DIM, &self.dim)
-    }
-
-    fn clear(&mut self) {
-        self.dim.clear();
     }
 }

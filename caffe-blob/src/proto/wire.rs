@@ -1,4 +1,4 @@
-//! Packed runs of floats, copied in bulk.
+//! The wire format: walking the fields of a message, and copying packed floats in bulk.
 
 use std::borrow::Cow;
 use std::mem;
@@ -6,21 +6,51 @@ use std::mem;
 use nd4j_api::buffer::{Buffer, BufferRead, Endian};
 use prost::DecodeError;
 use prost::bytes::Buf;
-use prost::encoding::{DecodeContext, WireType, decode_varint, encode_key, encode_varint};
+use prost::encoding::{
+    DecodeContext, WireType, decode_key, decode_varint, encode_key, encode_varint, merge_loop,
+    skip_field,
+};
 
 use crate::BlobElement;
 
+pub(super) type Decoded = Result<(), DecodeError>;
+
+/// A field's number, and how its value is encoded.
+pub(super) type Key = (u32, WireType);
+
+/// Hands `field` each key of the message that fills `buf`.
+pub(super) fn each_field(
+    mut buf: &[u8],
+    mut field: impl FnMut(Key, &mut &[u8]) -> Decoded,
+) -> Decoded {
+    while !buf.is_empty() {
+        field(decode_key(&mut buf)?, &mut buf)?;
+    }
+    Ok(())
+}
+
+/// Hands `field` each key of the nested message that `buf` starts with.
+pub(super) fn each_nested_field<B: Buf>(
+    buf: &mut B,
+    mut field: impl FnMut(Key, &mut B) -> Decoded,
+) -> Decoded {
+    merge_loop(&mut (), buf, DecodeContext::default(), |(), buf, _| field(decode_key(buf)?, buf))
+}
+
+pub(super) fn skip((tag, wire_type): Key, buf: &mut impl Buf) -> Decoded {
+    skip_field(wire_type, tag, buf, DecodeContext::default())
+}
+
 /// prost's `merge_repeated` for one type, which takes the values one at a time.
-type MergeEach<T, B> = fn(WireType, &mut Vec<T>, &mut B, DecodeContext) -> Result<(), DecodeError>;
+type MergeEach<T, B> = fn(WireType, &mut Vec<T>, &mut B, DecodeContext) -> Decoded;
 
 /// Appends a packed run or one value.
 pub(super) fn merge_floats<T: BlobElement, B: Buf>(
     wire_type: WireType,
     values: &mut Buffer<T>,
     buf: &mut B,
-    ctx: DecodeContext,
     merge_each: MergeEach<T, B>,
-) -> Result<(), DecodeError> {
+) -> Decoded {
     if wire_type == WireType::LengthDelimited {
         let mut chunk = buf.chunk();
         let len = decode_varint(&mut chunk).ok().and_then(|len| usize::try_from(len).ok());
@@ -36,7 +66,7 @@ pub(super) fn merge_floats<T: BlobElement, B: Buf>(
         }
     }
     let mut all = mem::take(values).into_vec();
-    let merged = merge_each(wire_type, &mut all, buf, ctx);
+    let merged = merge_each(wire_type, &mut all, buf, DecodeContext::default());
     *values = all.into();
     merged
 }

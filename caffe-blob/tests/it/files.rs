@@ -19,6 +19,16 @@ fn a_file_holds_the_message() -> Result<()> {
     Ok(())
 }
 
+/// The fixture never changes. The format is Caffe's, and has no version: it grows by new fields.
+#[test]
+fn the_fixture_opens_and_is_what_is_written() -> Result<()> {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/counting.binaryproto");
+    let (stored, blob) = (FloatBlob::read_binaryproto(path)?, counting(&[2, 3]));
+    assert_eq!((stored.data()?, stored.diff()?), (blob.data()?, blob.diff()?));
+    assert_eq!(blob.to_proto_with_diff()?.to_bytes()?, fs::read(path)?);
+    Ok(())
+}
+
 #[test]
 fn errors_name_the_path() -> Result<()> {
     let folder = tempfile::tempdir()?;

@@ -33,7 +33,7 @@ fn message<T>(result: Result<T>) -> String {
 /// A length-delimited field of a protocol buffer.
 fn field(tag: u32, contents: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    caffe_blob::prost::encoding::bytes::encode(tag, &contents.to_vec(), &mut bytes);
+    prost::encoding::bytes::encode(tag, &contents.to_vec(), &mut bytes);
     bytes
 }
 

@@ -1,12 +1,21 @@
 //! The bytes of messages.
 
 use caffe_blob::prelude::*;
-use caffe_blob::prost::Message;
-use caffe_blob::prost::bytes::Buf;
 use caffe_blob::{BlobError, ModelForm, Result};
 use fastrand::Rng;
 
 use crate::{cause, counting, field, layer, message};
+
+/// A split sends a run that it cuts through prost's own decoder.
+#[cfg(feature = "prost")]
+fn through_prost(proto: &BlobProto, rng: &mut Rng) -> BlobProto {
+    use caffe_blob::prost::{Message, bytes::Buf};
+
+    let bytes = proto.encode_to_vec();
+    assert_eq!(bytes.len(), proto.encoded_len());
+    let (front, back) = bytes.split_at(rng.usize(..=bytes.len()));
+    BlobProto::decode(front.chain(back)).unwrap()
+}
 
 fn round_trip<T: BlobElement>(rng: &mut Rng, value: fn(&mut Rng) -> T) -> Result<()> {
     let shape: Vec<_> = (0..rng.usize(..5)).map(|_| rng.usize(..7)).collect();
@@ -15,11 +24,12 @@ fn round_trip<T: BlobElement>(rng: &mut Rng, value: fn(&mut Rng) -> T) -> Result
     blob.mutable_cpu_diff()?.fill_with(|| value(rng));
     let proto = blob.to_proto_with_diff()?;
     let bytes = proto.to_bytes()?;
-    assert_eq!(bytes.len(), proto.encoded_len());
-
-    // A split sends a run that it cuts through prost's own decoder.
-    let (front, back) = bytes.split_at(rng.usize(..=bytes.len()));
-    for decoded in [BlobProto::from_bytes(&bytes)?, BlobProto::decode(front.chain(back)).unwrap()] {
+    let decodings = [
+        BlobProto::from_bytes(&bytes)?,
+        #[cfg(feature = "prost")]
+        through_prost(&proto, rng),
+    ];
+    for decoded in decodings {
         let copy = Blob::<T>::from_proto(&decoded)?;
         assert_eq!(
             (copy.shape(), copy.to_proto_with_diff()?.to_bytes()?),
