@@ -3,26 +3,26 @@
 //!
 //! The sources are scanned, so no crate has to be built.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use heck::ToSnakeCase;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-/// Each class that has been ported, and the files or folders where its members live.
-const COVERED: &[(&str, &[&str])] = &[
-    ("BlasBufferUtil", &["nd4j-blas/src/buffer_util.rs"]),
-    ("Blob", &["caffe-blob/src/blob"]),
-    ("DataBuffer", &["nd4j-buffer/src"]),
-    ("DoubleTensor", &["keanu-tensor/src"]),
-    ("IComplexNDArray", &["nd4j-api/src/ops/complex.rs"]),
-    ("INDArray", &["nd4j-api/src/array/memory.rs", "nd4j-api/src/array/nd_array.rs"]),
-    ("NDArrayFactory", &["nd4j-api/src/array/factory.rs"]),
-    ("Nd4j", &["nd4j-cpu/src/nd4j.rs"]),
-    ("DataBufferFactory", &["nd4j-buffer/src/factory.rs"]),
-    ("Instrumentation", &["nd4j-buffer/src/instrumentation"]),
-    ("MemoryStrategy", &["nd4j-buffer/src/strategy.rs"]),
+/// Each original class, how many members it has, and the files or folders where they live.
+const CLASSES: &[(&str, usize, &[&str])] = &[
+    ("BlasBufferUtil", 9, &["nd4j-blas/src/buffer_util.rs"]),
+    ("Blob", 43, &["caffe-blob/src/blob"]),
+    ("DataBuffer", 92, &["nd4j-buffer/src"]),
+    ("DataBufferFactory", 3, &["nd4j-buffer/src/factory.rs"]),
+    ("DoubleTensor", 105, &["keanu-tensor/src"]),
+    ("IComplexNDArray", 1, &["nd4j-api/src/ops/complex.rs"]),
+    ("INDArray", 3, &["nd4j-api/src/array/memory.rs", "nd4j-api/src/array/nd_array.rs"]),
+    ("Instrumentation", 1, &["nd4j-buffer/src/instrumentation"]),
+    ("MemoryStrategy", 3, &["nd4j-buffer/src/strategy.rs"]),
+    ("NDArrayFactory", 2, &["nd4j-api/src/array/factory.rs"]),
+    ("Nd4j", 4, &["nd4j-cpu/src/nd4j.rs"]),
 ];
 
 /// One `Class.member` to a line.
@@ -128,12 +128,22 @@ fn missing<'a>(members: &'a str, class: &str, names: &Names, rows: &Names) -> Ve
 fn every_member_can_be_found() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let rows = rows(GUIDE);
-    let lost = COVERED.iter().flat_map(|(class, paths)| {
+    let lost = CLASSES.iter().flat_map(|(class, _, paths)| {
         let names = paths.iter().flat_map(|path| names_under(root.join(path))).collect();
         missing(MEMBERS, class, &names, &rows)
     });
     let lost: Vec<_> = lost.collect();
     assert!(lost.is_empty(), "no public item, doc alias or row of docs/porting.md for {lost:#?}");
+}
+
+/// So a line that the test above passes over, or one lost from the list, is a failure.
+#[test]
+fn the_classes_account_for_every_line() {
+    let mut listed = BTreeMap::new();
+    for line in BTreeSet::from_iter(MEMBERS.lines()) {
+        *listed.entry(line.split_once('.').map_or(line, |(class, _)| class)).or_default() += 1;
+    }
+    assert_eq!(listed, CLASSES.iter().map(|&(class, count, _)| (class, count)).collect());
 }
 
 #[test]
