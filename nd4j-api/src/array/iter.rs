@@ -76,6 +76,13 @@ iterators! {
     IterMut: &'a mut T, |element| &mut *element;
 }
 
+impl<'a, T: Element, B: HostBackend> NdView<'a, T, B> {
+    /// [`iter`](INDArray::iter), for as long as the elements are borrowed.
+    pub fn iter(&self) -> Iter<'a, T> {
+        self.clone().into_iter()
+    }
+}
+
 impl<'a, T: Element, B: HostBackend> IntoIterator for NdView<'a, T, B> {
     type Item = T;
     type IntoIter = Iter<'a, T>;

@@ -128,7 +128,8 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
         NdView::new(self.raw_input().clone(), self.backend().clone())
     }
 
-    /// Starts a fused expression from this array.
+    /// Starts a fused expression from this array. To keep one that starts from a temporary, call
+    /// [`into_expr`](NdArray::into_expr).
     fn expr(&self) -> Expr<'_, Self::Elem, Self::Backend> {
         Expr::new(Graph::from(self.raw_input()), self.backend().clone())
     }

@@ -123,7 +123,30 @@ impl<'a, B: Backend> Expr<'a, bool, B> {
     }
 }
 
-/// [`expr`](crate::INDArray::expr), for as long as the elements are borrowed.
+impl<T: Element, B: Backend> NdArray<T, B> {
+    /// [`expr`](INDArray::expr), consuming the array, whose memory may then hold the result.
+    ///
+    /// ```
+    /// # use nd4j_api::doctest::*;
+    /// let (x, y) = (array![[1, 2], [3, 4]], array![1, 3]);
+    /// let residual = x.matmul(&array![1, 1])?.into_expr() - &y;
+    /// assert_eq!(residual.square().sum()?, 20);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn into_expr<'a>(self) -> Expr<'a, T, B> {
+        let backend = self.backend().clone();
+        Expr::new(Graph::new(operand::IntoTerm::into_term(self)), backend)
+    }
+}
+
+impl<'a, T: Element, B: Backend> NdView<'a, T, B> {
+    /// [`expr`](INDArray::expr), for as long as the elements are borrowed.
+    pub fn expr(&self) -> Expr<'a, T, B> {
+        self.clone().into()
+    }
+}
+
+/// [`expr`](NdView::expr), consuming the view.
 impl<'a, T: Element, B: Backend> From<NdView<'a, T, B>> for Expr<'a, T, B> {
     fn from(view: NdView<'a, T, B>) -> Self {
         let backend = view.backend().clone();

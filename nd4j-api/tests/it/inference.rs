@@ -52,3 +52,19 @@ fn positions_of_any_integer_type_index() -> Result<()> {
 fn brackets_refuse_a_position_before_the_start() {
     let _ = array![1, 2][-3];
 }
+
+#[test]
+fn expressions_and_iterators_outlive_the_temporaries_that_start_them() -> Result<()> {
+    let a = array![[1, 2], [3, 4]];
+    let gaps = a.row(0)?.expand_dims(1)?.expr() - a.row(1)?;
+    // This reshape copies, and the view that keeps the copy is gone by the next line.
+    let (doubled, elements) = (a.t().reshape(-1)?.expr() * 2, a.t().reshape(-1)?.iter());
+    let sums = a.sum_axis(0)?.into_expr();
+    let _overwrites_freed_memory = [(); 4].map(|()| array![9, 9, 9, 9]);
+    assert_eq!(gaps.eval()?, array![[-2, -3], [-1, -2]]);
+    assert_eq!(doubled.eval()?, array![2, 6, 4, 8]);
+    assert_eq!(Vec::from_iter(elements), [1, 3, 2, 4]);
+    assert_eq!((sums.clone() + 1).eval()?, array![5, 7]);
+    assert_eq!((sums * 2).eval()?, array![8, 12]);
+    Ok(())
+}
