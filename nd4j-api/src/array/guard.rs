@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use nd4j_buffer::Element;
 
-use super::{INDArray, INDArrayMut, NdArray, NdView, NdViewMut, sealed};
+use super::{INDArray, NdArray, NdView, NdViewMut, sealed};
 use crate::backend::{Input, Storage};
 use crate::{Backend, Result};
 
@@ -22,7 +22,7 @@ impl<T: Element, B: Backend> NdArray<T, B> {
 
 /// An [`NdViewMut`] that owns what it borrows from, such as a lock, and releases it when dropped.
 ///
-/// It is an [`INDArrayMut`], so every operation applies to it.
+/// It is an [`INDArrayMut`](super::INDArrayMut), so every operation applies to it.
 ///
 /// ```
 /// # use nd4j_api::doctest::*;
@@ -102,5 +102,3 @@ impl<T: Element, B: Backend> INDArray for NdGuard<'_, T, B> {
         &self.backend
     }
 }
-
-impl<T: Element, B: Backend> INDArrayMut for NdGuard<'_, T, B> {}

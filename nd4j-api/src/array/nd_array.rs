@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use nd4j_buffer::{Buffer, Element};
 
-use super::{INDArray, INDArrayMut, Owned, sealed, transfer};
+use super::{INDArray, Owned, sealed, transfer};
 use crate::backend::Input;
 use crate::error::ResultExt;
 use crate::{Backend, Indices, Result};
@@ -101,5 +101,3 @@ impl<T: Element, B: Backend> INDArray for NdArray<T, B> {
         &self.backend
     }
 }
-
-impl<T: Element, B: Backend> INDArrayMut for NdArray<T, B> {}

@@ -19,6 +19,10 @@ pub(crate) mod sealed {
         fn raw_input(&self) -> &Input<'_>;
     }
 
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` cannot be written",
+        note = "take a view that writes, such as `slice_mut`, `row_mut` or `view_mut`, or a copy with `dup`"
+    )]
     pub trait Writable: Readable {
         /// After this succeeds, the elements may be written for as long as `self` is borrowed mutably.
         fn make_writable(&mut self) -> Result<()>;
@@ -235,7 +239,7 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     }
 }
 
-/// An array that can be written: an [`NdArray`] or an [`NdViewMut`].
+/// An array that can be written: an [`NdArray`], an [`NdViewMut`] or an [`NdGuard`](super::NdGuard).
 ///
 /// The first write to an `NdArray` that shares its memory with a clone copies it.
 ///
@@ -323,6 +327,9 @@ pub trait INDArrayMut: INDArray + sealed::Writable {
         self.view_mut().into_iter()
     }
 }
+
+// As a blanket, so that `assign` on an `NdView` is reported as a write, not as an unknown method.
+impl<A: INDArray + sealed::Writable> INDArrayMut for A {}
 
 #[inline]
 pub(crate) fn check_same_device<B: Backend>(left: &B, right: &B) -> Result<()> {

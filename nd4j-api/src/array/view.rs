@@ -278,5 +278,3 @@ impl<T, B> sealed::Writable for NdViewMut<'_, T, B> {
         Ok(())
     }
 }
-
-impl<T: Element, B: Backend> INDArrayMut for NdViewMut<'_, T, B> {}
