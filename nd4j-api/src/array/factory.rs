@@ -18,6 +18,15 @@ macro_rules! constructors {
     )*) => {
         /// The constructors of [`NdArray`], as methods of a backend that has no default value:
         /// `gpu.zeros([2, 3])`. Every backend has them.
+        ///
+        /// ```
+        /// # use nd4j_api::{backend::Reference, doctest::*};
+        /// fn ramp<B: Backend>(device: &B) -> Result<NdArray<f32, B>> {
+        ///     Ok(device.linspace(0.0, 1.0, 3)? + device.ones([2, 1])?)
+        /// }
+        /// assert_eq!(ramp(&Reference)?, array![[1.0, 1.5, 2.0], [1.0, 1.5, 2.0]]);
+        /// # Ok::<(), Error>(())
+        /// ```
         #[allow(clippy::wrong_self_convention)]
         pub trait NDArrayFactory: Backend {
             /// Starts an array over `buffer`, whose shape, strides, offset and order come next.

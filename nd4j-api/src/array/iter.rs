@@ -12,6 +12,16 @@ use crate::error::ResultExt;
 use crate::{Element, HostBackend, Offsets, SignedIndex};
 
 /// The elements of an array, by value, in row-major order.
+///
+/// ```
+/// # use nd4j_api::doctest::*;
+/// let mut a = array![[1, 2], [3, 4]];
+/// for x in &mut a {
+///     *x *= 10;
+/// }
+/// a[[0, -1]] += 5;
+/// assert_eq!(a.t().iter().collect::<Vec<_>>(), [10, 30, 25, 40]);
+/// ```
 #[derive(Clone)]
 pub struct Iter<'a, T> {
     base: *const T,

@@ -4,6 +4,9 @@
 //! that returns no `Result` can fail only when memory runs out, a device fails, or
 //! [`strict`](crate::backend::strict) mode forbids a fallback; it then panics. Those same causes are
 //! errors of every method that does return one.
+//!
+//! An [`Operand`](crate::Operand) may be a number, an array, a view or an expression, by value or by
+//! reference. Products and distances borrow their second array: `a.matmul(&b.t())`.
 
 pub(crate) mod assert_close;
 mod close;

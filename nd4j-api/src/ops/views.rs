@@ -83,6 +83,15 @@ macro_rules! views {
         }
 
         /// The [`Views`] that write through.
+        ///
+        /// ```
+        /// # use nd4j_api::doctest::*;
+        /// let mut a = Array::zeros([2, 3])?;
+        /// a.diagonal_mut(0)?.fill(1);
+        /// a.slice_mut(s![.., -1])?.assign(array![7, 8])?;
+        /// assert_eq!(a, array![[1, 0, 7], [0, 1, 8]]);
+        /// # Ok::<(), Error>(())
+        /// ```
         pub trait ViewsMut: INDArrayMut {
             $(
                 #[doc = concat!("[`", stringify!($name), "`](Views::", stringify!($name), "), for writing.")]
