@@ -101,7 +101,16 @@ fn blas_on_every_provider() -> Result<()> {
         blas.trsm(Side::Left, Triangle::Upper, Diagonal::Unit, 0.5, &a, &mut c)?;
         assert_eq!(c, array![[24.0, 2.0], [13.0, 61.0]]);
     }
-    let z = array![Complex64::I];
+    let (mut p, mut q, mut c) = (array![1.0], array![2.0], Array::zeros([2, 2])?);
+    Faer.swap(&mut p, &mut q)?;
+    Faer.rot(&mut p, &mut q, 0.0, 1.0)?;
+    Faer.symm(Side::Right, Triangle::Upper, 1.0, &a, &Array::eye(2)?, 0.0, &mut c)?;
+    assert_eq!((p.item()?, q.item()?, c), (1.0, -2.0, array![[1.0, 2.0], [2.0, 4.0]]));
+
+    let (z, mut h) = (array![Complex64::I], array![[Complex64::ZERO]]);
+    Faer.gerc(Complex::ONE, &z, &z, &mut h)?;
+    Faer.herk(Triangle::Lower, 1.0, &z.reshape([1, 1])?, 1.0, &mut h)?;
+    assert_eq!(h.item()?.re, 2.0);
     assert_eq!((Faer.dot(&z, &z)?.re, Faer.dotc(&z, &z)?.re), (-1.0, 1.0));
     Ok(())
 }

@@ -31,6 +31,7 @@ implements! {
     BoolBuffer, Int8Buffer, Int16Buffer, IntBuffer, LongBuffer: [BufferStorage];
     UInt8Buffer, UInt16Buffer, UInt32Buffer, UInt64Buffer: [BufferStorage];
     HalfBuffer, BFloat16Buffer, FloatBuffer, ComplexFloatBuffer, ComplexDoubleBuffer: [BufferStorage];
+    DoubleBuffer, DataBuffer, DataViewMut<'_>: [BufferRead + BufferWrite];
     [u8], [u8; 2], Vec<u8>, &[u8], &mut [u8], Box<[u8]>, Arc<[u8]>: [AsDataView];
     &dyn DataBufferFactory, Box<dyn DataBufferFactory>, Arc<dyn DataBufferFactory>: [DataBufferFactory];
 }
@@ -173,6 +174,10 @@ impl Instrumentation for Watcher {
             self.events.lock().unwrap().push((entry.status(), entry.bytes(), entry.dtype()));
             self.accounts.log(entry);
         }
+    }
+
+    fn wants_backtraces(&self) -> bool {
+        self.accounts.wants_backtraces()
     }
 }
 

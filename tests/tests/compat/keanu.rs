@@ -71,6 +71,7 @@ fn arithmetic() -> Result<()> {
     assert!(x.log().exp().equals_within_epsilon(&x, 1e-12)?.all_true());
     assert_close!(x.log_gamma().exp().view(), array![2.0, 6.0]);
     assert_close!(x.atan2(0.0)?.cos().log_add_exp(f64::NEG_INFINITY)?.view(), array![1.0, 1.0]);
+    assert_eq!((x.log_add_exp2(&x)?, x.safe_log_times(0.0)?), (&x + 1.0, &x * 0.0));
     assert_eq!(DoubleTensor::from([2.5, f64::NAN]).round().replace_nan(4.0)?, x);
     Ok(())
 }
@@ -84,6 +85,8 @@ fn masks() -> Result<()> {
     assert_eq!((x.get(&inside)?, inside.any_false()), ([2.0].into(), true));
     assert_eq!(inside.set_if::<DoubleTensor>(&x, 0.0)?, x.keep_where(&inside, 0.0)?);
     assert_eq!(x.set_with_mask(&x.get_less_than_mask(2.0)?, 0.0)?, [0.0, 2.0, 3.0].into());
+    assert_eq!(x.less_than(2.0)?.not(), x.greater_than_or_equal(2.0)?);
+    assert_eq!(x.get_greater_than_mask(1.0)?, x.not_equal_to(1.0)?.to_integer_mask().to_double());
     assert_eq!(inside.to_double_mask().to_boolean().to_integer_mask(), [0, 1, 0].into());
     Ok(())
 }
@@ -97,6 +100,8 @@ fn reductions_and_linear_algebra() -> Result<()> {
     );
     assert_eq!((a.max()?, a.min()?, a.arg_max()?, a.nan_arg_min()?), (5.0, 2.0, 3, 1));
     assert_eq!((a.sum_axis(0)?, a.arg_max_axis(1)?), (a.mean_axis(1)? * 2.0, [0, 1].into()));
+    assert_eq!((a.product_axis(0)?, a.arg_min_axis(0)?), ([8.0, 10.0].into(), [1, 0].into()));
+    assert_eq!((a.nan_arg_max_axis(0)?.to_long(), a.cum_prod(0)?.sum()), (array![0, 1], 24.0));
     assert_eq!(a.cum_sum(1)?, [[4.0, 6.0], [2.0, 7.0]].into());
     assert_close!(a.standardize().get_value([0])?, 0.5);
 

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use nd4j_api::backend::kernel::{Direct, Kernel, Loops, ScalarFn};
 use nd4j_api::backend::{
     Draw, Law, MapOp, MemoryStrategy, Op, OpKind, Outcome, Program, ReduceOp, Reference, Step,
     StepKind, kernel, strict,
@@ -134,13 +135,31 @@ fn a_device_is_handed_each_kind_of_operation() -> Result<()> {
     device.synchronize()
 }
 
-/// A host backend with a running sum of its own.
+/// Compiles the loop of each function in this crate, as a backend does under its own target features.
+struct OurLoops;
+
+impl Loops for OurLoops {
+    fn kernel<F: ScalarFn>() -> Option<Kernel> {
+        if const { matches!(F::KIND, StepKind::Apply(MapOp::Hypot)) } {
+            Some(kernel::run::<F>)
+        } else {
+            None
+        }
+    }
+}
+
+/// A host backend with a running sum of its own, and a kernel for short arrays.
 #[derive(Clone, Debug, PartialEq)]
 struct Summer;
 
 nd4j_api::use_host_memory!(Summer);
 
 impl Backend for Summer {
+    // SAFETY: `kernel::map` gives a kernel of the kind asked for, or none.
+    const DIRECT: Option<Direct> = Some(unsafe {
+        Direct::new(64).with_map(|op, dtype, _| kernel::map::<OurLoops>(op, dtype))
+    });
+
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
         let (OpKind::Scan { op: ReduceOp::Sum, .. }, DataType::I32, &[.., len]) =
             (op.kind(), op.output().dtype(), op.output().shape())
@@ -161,6 +180,8 @@ fn a_host_backend_takes_over_what_it_likes() -> Result<()> {
     let a = Summer.from_vec([2, 2], vec![1, 2, 3, 4])?;
     assert_eq!(strict(|| a.cumsum(1))?.to_vec(), [1, 3, 3, 7]);
     assert_eq!((a[[1, 0]], a.prod()), (3, 24));
+    let b = Summer.from_vec([1], vec![3.0_f64])?;
+    assert_eq!(b.hypot(&b + 1.0)?.item()?, 5.0);
     Ok(())
 }
 
@@ -170,7 +191,7 @@ fn the_scalar_meaning_of_a_function_is_a_kernel() {
     assert_eq!((op.arity(), op.result_type(DataType::I32)), (2, DataType::Bool));
     assert!(MapOp::ALL.contains(&op) && !op.accepts(DataType::Complex64));
 
-    let less: kernel::Kernel = kernel::portable_map(op, DataType::I32).expect("it is accepted");
+    let less: Kernel = kernel::portable_map(op, DataType::I32).expect("it is accepted");
     let (a, b, mut out) = ([1, 5], [2, 2], [false; 2]);
     let [a, b] = [&a, &b].map(|operand: &[i32; 2]| operand.as_ptr().cast());
     // SAFETY: each operand is two elements of its type, and the third is not read.

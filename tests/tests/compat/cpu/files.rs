@@ -45,6 +45,10 @@ fn tables() -> Checked {
     TableWriter::new().header(header.ok_or("no header")?).write_to(&mut written, &array)?;
     assert_eq!(written, b"crates,kg\n2.0,1.5\n4.0,0.0\n");
     assert_eq!(Array::<f64>::read_table_from(&written[..])?, array);
+    let reader = TableReader::new().skip_lines(1).comment("%").header(false).thousands(',');
+    let table: Table<Array<i32>> =
+        reader.separator(Separator::Pipe).read_from(&b"7\n% sales\n1,200|3\n"[..])?;
+    assert_eq!((table.array, table.lines), (array![[1200, 3]], vec![3]));
     let error = Array::<f64>::read_table_from(&b"1,2\n3,x\n"[..]).unwrap_err();
     assert!(matches!(error.downcast_ref(), Some(FormatError::Cell { line: 2, column: 2, .. })));
     Ok(())

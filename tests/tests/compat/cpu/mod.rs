@@ -124,6 +124,46 @@ fn writing() -> Result<()> {
 }
 
 #[test]
+fn each_view_has_a_writing_and_a_consuming_form() -> Result<()> {
+    let a = array![[1, 2, 3], [4, 5, 6]];
+    macro_rules! agree {
+        ($($read:ident $write:ident $consume:ident($($arg:expr),*);)*) => {$(
+            let (view, mut b) = (a.$read($($arg),*)?, a.dup());
+            assert_eq!(b.$write($($arg),*)?, view);
+            assert_eq!(b.view_mut().$consume($($arg),*)?.into_view(), view);
+            assert_eq!(b.$consume($($arg),*)?, view);
+        )*};
+    }
+    agree! {
+        slice slice_mut into_slice(s![1.., ..;2]);
+        slice_axis slice_axis_mut into_slice_axis(1, 1..);
+        index_axis index_axis_mut into_index_axis(1, -1);
+        row row_mut into_row(1);
+        column column_mut into_column(1);
+        diagonal diagonal_mut into_diagonal(1);
+        mt mt_mut into_mt();
+        permute permute_mut into_permuted([1, 0]);
+        swap_axes swap_axes_mut into_swapped_axes(0, 1);
+        move_axis move_axis_mut into_moved_axis(0, 1);
+        flip flip_mut into_flipped(1);
+        squeeze squeeze_mut into_squeezed(..);
+        expand_dims expand_dims_mut into_expanded_dims(1);
+        reshape reshape_mut into_reshaped([3, 2]);
+    }
+    assert_eq!(a.dup().t_mut(), a.dup().into_t());
+    assert_eq!(a.row(0)?.windows(0, 2)?, array![[1, 2], [2, 3]]);
+    assert!(a.lanes(0)?.eq(a.columns()?) && a.axis_iter(0)?.eq(a.rows()?));
+
+    let mut b = a.dup();
+    let (mut left, right) = b.split_at_mut(1, 1)?;
+    left.assign(right.sum_axis(Keep(1))?)?;
+    b.lanes_mut(1)?.try_for_each(|mut lane| lane.sort_descending_in_place(0))?;
+    b.axis_chunks_mut(1, 2)?.skip(1).for_each(|mut rest| rest.fill(0));
+    assert_eq!(b, array![[5, 3, 0], [11, 6, 0]]);
+    Ok(())
+}
+
+#[test]
 fn threads_and_vector_levels() -> Result<()> {
     set_thread_count(1);
     assert_eq!(thread_count(), 1);

@@ -11,12 +11,14 @@ implements! {
 }
 
 #[test]
-fn operators() {
+fn operators() -> Result<()> {
     let (a, v) = (array![[1, 2], [3, 4]], array![10, 20]);
     assert_eq!(&a + &v - a.t() * 2, array![[9, 16], [9, 16]]);
     assert_eq!(-(100_i32 / &a) % 7, array![[-2, -1], [-5, -4]]);
     assert_eq!((&a & 1 | &v ^ 8) << 1 >> 1, array![[3, 28], [3, 28]]);
     assert_eq!(!array![true, false], array![false, true]);
+    let named = a.bitwise_and(1)?.bitwise_or(8)?.bitwise_xor(&v)?.shift_left(2)?.shift_right(1)?;
+    assert_eq!(named.bitwise_invert().try_rem(5)?, array![[-2, -2], [-2, -2]]);
 
     let mut b = a.clone();
     b += &v;
@@ -25,6 +27,7 @@ fn operators() {
     b /= 10;
     b %= 7;
     assert_eq!(b, array![[2, 6], [4, 3]]);
+    Ok(())
 }
 
 #[test]
@@ -151,6 +154,10 @@ fn reductions_and_scans() -> Result<()> {
     assert_close!(a.softmax(1)?.log(), a.log_softmax(1)?);
     assert_close!(&a - a.logsumexp_axis(Keep(1))?, a.log_softmax(1)?);
 
+    assert_eq!((a.prod_axis(1)?, a.var_axis(1, 1.0)?), (array![2.0, 18.0], array![0.5, 4.5]));
+    assert_eq!(a.argmin_axis(0)? + a.count_nonzero_axis(0)?, array![2, 2]);
+    assert_eq!((a.all_axis(0)?, a.vector_norm_axis(0, 1.0)?), (a.any_axis(0)?, a.sum_axis(0)?));
+
     let v = array![3, 1, 4];
     assert_eq!((v.cumsum(0)?, v.cumprod(0)?), (array![3, 4, 8], array![3, 3, 12]));
     assert_eq!((v.cummax(0)? - v.cummin(0)?, v.diff(0, 1)?), (array![0, 2, 3], array![-2, 3]));
@@ -186,6 +193,10 @@ fn index_arrays_and_masks() -> Result<()> {
     a.replace_where(a.equal(0)?, -1)?;
     a.masked_put(a.greater(24)?, array![7, 8])?;
     assert_eq!(a, array![[-1, 2, 3], [20, 7, 8]]);
+    a.put_along_axis(1, a.argmax_axis(Keep(1))?, 0)?;
+    a.scatter([[0], [0]], 5)?;
+    a.scatter_add([[1, 1], [2, 2]], 1)?;
+    assert_eq!(a, array![[5, 2, 0], [0, 7, 10]]);
     Ok(())
 }
 
@@ -197,7 +208,10 @@ fn joining_and_rearranging() -> Result<()> {
     assert_eq!(meshgrid([&v, &w], MeshIndexing::Xy)?[0], v.tile([2, 1])?);
     assert_eq!(v.repeat(0, 2)?.roll(0, 1)?, array![2, 1, 1, 2]);
     assert_eq!(v.repeat_by(0, [3, 1])?, v.pad([(2, 0)], PadMode::Edge)?);
-    assert_eq!(v.pad([(0, 1)], PadMode::Constant(9))?, array![1, 2, 9]);
+    let modes = [PadMode::Constant(9), PadMode::Reflect, PadMode::Symmetric, PadMode::Wrap];
+    for (mode, last) in modes.into_iter().zip([9, 1, 2, 1]) {
+        assert_eq!(v.pad([(0, 1)], mode)?, array![1, 2, last]);
+    }
     assert_eq!((a.tril(0)? + a.triu(1)?, v.diag(0)?.trace()?), (a, 3));
     Ok(())
 }
@@ -209,6 +223,7 @@ fn products() -> Result<()> {
     assert_eq!(out, array![21, 43]);
     assert_eq!((a.matmul(&v)?, a.vecdot(&v, -1)?), (out.clone(), out.clone()));
     assert_eq!((a.tensordot(&v, [1], [0])?, einsum("ij,j->i", [&a, &v])?), (out.clone(), out));
+    assert_eq!(v.dot(&v)?, 101);
     assert_eq!(v.outer(&v)?.reshape(-1)?, v.kron(&v)?);
     assert_eq!(array![1, 0, 0].cross(&array![0, 2, 0], 0)?, array![0, 0, 2]);
     Ok(())
@@ -220,13 +235,16 @@ fn complex_numbers_and_fourier_transforms() -> Result<()> {
     assert_close!(Array::from_polar(&z.abs(), z.arg())?, z);
     assert_eq!(z.hermitian()?, z.conj().t());
     z.imag_mut().fill(0.0);
-    assert_eq!(z.abs(), z.real());
+    z.real_mut().abs_in_place();
+    assert_eq!(z.abs(), &z.real() + &z.imag());
 
     let x = array![1.0, 2.0, 3.0];
     assert_close!(x.fft(0)?.real(), array![6.0, -1.5, -1.5]);
     let unitary = FftAxes::new(..).norm(FftNorm::Ortho);
     assert_close!(x.fft(unitary.clone())?.ifft(unitary)?.real(), x);
     assert_close!(x.rfft(0)?.irfft(FftAxes::new(0).len(3))?, x);
+    assert_close!(x.ihfft(0)?.hfft(FftAxes::new(0).len(3))?, x);
+    assert_eq!(x.fftshift(0)?.ifftshift(0)?, x);
     assert_eq!(Array::fftfreq(4, 1.0)?.fftshift(0)?, array![-0.5, -0.25, 0.0, 0.25]);
     Ok(())
 }
