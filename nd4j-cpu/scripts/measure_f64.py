@@ -14,6 +14,8 @@ ORACLES: dict[str, Callable[..., mp.mpf]] = {
     "Exp2": lambda x: mp.power(2, x),
     "Log2": lambda x: mp.log(x, 2),
     "Pow": mp.power,
+    "Rem": lambda a, b: mp.sign(a) * mp.fmod(abs(a), abs(b)),
+    "Remainder": mp.fmod,
 }
 
 

@@ -35,7 +35,7 @@ const CONFLICTING_PITCH: usize = 1 << 10;
 /// `op` is a map of `program`, on the host.
 pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, level: VectorLevel) -> Option<()> {
     let mut tape = Tape::new(level);
-    tape.record(program, op.inputs())?;
+    tape.record(program, program.steps().len(), op.inputs())?;
     let (output, layout) = (Operand::writing(op.output()), op.output().layout());
     if tape.copied().is_some_and(|source| source.ptr == output.ptr) {
         return Some(());

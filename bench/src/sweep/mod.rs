@@ -14,6 +14,10 @@ use crate::{Contender, Options, progress, report};
 const ROUNDS: u16 = 5;
 const TURN_SECONDS: f64 = 0.002;
 
+/// Cells that may use threads get longer turns, since an idle virtual core can take 5 ms to wake.
+const SHARED_TURN_SECONDS: f64 = 0.012;
+const SHARED_ELEMENTS: usize = 30_000;
+
 /// A cell with both its times.
 struct Timed {
     cell: Cell,
@@ -49,7 +53,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     for block in cells.chunk_by(|a, b| (a.dtype, a.layout) == (b.dtype, b.layout)) {
         let first = results.len();
         for &cell in block {
-            let method = Method { rounds, turn_seconds: TURN_SECONDS, tolerance: cell.tolerance() };
+            let may_share = cell.elements() >= SHARED_ELEMENTS;
+            let turn_seconds = if may_share { SHARED_TURN_SECONDS } else { TURN_SECONDS };
+            let method = Method { rounds, turn_seconds, tolerance: cell.tolerance() };
             let work = || measure(&mut team, &cell.task(), &[Contender::NumPy], &method);
             match progress::during(index, cells.len(), &cell.name(), work).context(cell.name())? {
                 Outcome::Timed { times, peak_bytes } if times.contains_key(&Contender::NumPy) => {

@@ -5,7 +5,7 @@ use std::ptr::null;
 
 use nd4j_buffer::{Block, Element};
 
-use crate::array::Owned;
+use crate::array::{Owned, transfer};
 use crate::backend::kernel::{Direct, Kernel};
 use crate::backend::{Engine, Input, MapOp, ReduceOp};
 use crate::expr::Peek;
@@ -300,13 +300,46 @@ pub(crate) fn convert<T: Element, U: Element, B: Backend>(
 /// How many of `input`'s elements are not zero, if the short cut applies.
 #[inline]
 pub(super) fn count<T: Element, B: Backend>(backend: &B, input: &Input<'_>) -> Option<usize> {
-    // A plan would widen each element to `i64`, so the narrowest are quicker here at any length.
-    let is_quicker = size_of::<T>() <= 2 || is_short(backend, input.layout());
-    consent(backend, input.layout()).filter(|_| is_quicker && !T::DTYPE.is_half())?;
-    // SAFETY: consent is for contiguous host layouts, whose elements are valid.
-    let values = unsafe { std::slice::from_raw_parts(input.first::<T>(), input.layout().len()) };
-    let count = |chunk: &[T]| chunk.iter().map(|value| u8::from(value.cast::<bool>())).sum::<u8>();
-    Some(values.chunks(128).map(|chunk| usize::from(count(chunk))).sum())
+    let (direct, len) = (consent(backend, input.layout())?, input.layout().len());
+    if len <= INLINE_LEN.min(direct.limit) {
+        let values = transfer::host_slice::<T>(input)?;
+        return Some(values.iter().filter(|value| value.cast::<bool>()).count());
+    }
+    // A plan would widen each element to `i64`, so single bytes are quicker here at any length.
+    let to_flags = match size_of::<T>() {
+        1 => None,
+        _ => Some((direct.cast)(T::DTYPE, bool::DTYPE, len)?),
+    };
+    // SAFETY: consent is for contiguous host layouts, and the kernel is for this type.
+    Some(unsafe { count_bytes(input.first::<T>().cast(), len, size_of::<T>(), to_flags) })
+}
+
+/// How many bytes are not zero, after `to_flags` has made one of each element.
+///
+/// # Safety
+/// There are `len` valid elements of `size` bytes, which is 1 if there is no kernel.
+unsafe fn count_bytes(
+    first: *const u8,
+    len: usize,
+    size: usize,
+    to_flags: Option<Kernel>,
+) -> usize {
+    const PIECE: usize = 2048;
+    let mut flags = [MaybeUninit::<u8>::uninit(); PIECE];
+    let count_piece = |start: usize| {
+        let (len, flags) = (PIECE.min(len - start), flags.as_mut_ptr().cast());
+        // SAFETY: the piece lies within the elements, and the kernel writes a flag for each.
+        let bytes = unsafe {
+            let piece = first.add(start * size);
+            to_flags.inspect(|kernel| kernel(len, flags, piece, null(), null()));
+            std::slice::from_raw_parts(to_flags.map_or(piece, |_| flags.cast_const()), len)
+        };
+        let count = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte != 0)).sum::<u8>();
+        let (chunks, rest) = bytes.as_chunks::<128>();
+        chunks.iter().map(|chunk| usize::from(count(chunk))).sum::<usize>()
+            + usize::from(count(rest))
+    };
+    (0..len).step_by(PIECE).map(count_piece).sum()
 }
 
 /// All of `input` reduced by `op` to a value of its own type, if the short cut applies.

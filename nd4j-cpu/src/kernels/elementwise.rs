@@ -77,7 +77,7 @@ fn function(op: MapOp) -> Option<Function> {
         };
     }
     same_names! {
-        Exp Exp2 Expm1 Log Log2 Log10 Log1p Pow Cbrt Sin Cos Tan Asin Acos Atan Atan2
+        Exp Exp2 Expm1 Log Log2 Log10 Log1p Pow Cbrt Rem Remainder Sin Cos Tan Asin Acos Atan Atan2
         Sinh Cosh Tanh Asinh Acosh Atanh Sigmoid Erf
     }
 }

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::{array, slice};
 
-use nd4j_api::{Element, Number, RealNumber};
+use nd4j_api::{Element, Float, Number, RealNumber};
 
 use super::position::plain_extreme;
 use super::reducer::{Columns, Merge, Rows};
@@ -18,6 +18,12 @@ pub(super) trait Combine {
     const PICKS: bool = false;
 
     fn combine(a: Self::Value, b: Self::Value) -> Self::Value;
+
+    /// What is combined for each value that is read.
+    #[inline(always)]
+    fn term(value: Self::Value) -> Self::Value {
+        value
+    }
 
     /// What combining all of `values` gives, if there is a quicker way to know it.
     #[inline(always)]
@@ -55,6 +61,23 @@ combiners! {
     Product: Number, times;
     Min: RealNumber, smaller, plain_extreme;
     Max: RealNumber, larger, plain_extreme;
+}
+
+/// The sum of the squares of floats, which spares norms and variances a pass.
+pub(super) struct Squares<T>(PhantomData<T>);
+
+impl<T: Float> Combine for Squares<T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn combine(a: T, b: T) -> T {
+        a.plus(b)
+    }
+
+    #[inline(always)]
+    fn term(value: T) -> T {
+        value.times(value)
+    }
 }
 
 /// Folds a run into one value. `N` values fill 32 bytes.
@@ -102,7 +125,7 @@ impl<C: Combine, const N: usize> Along<C, N> {
             let round = |round: usize| -> [_; GROUPS] {
                 // SAFETY: either way, the rounds share out the first `rounds * GROUPS` vectors.
                 array::from_fn(|k| unsafe {
-                    *vectors.get_unchecked(round * step + k / 2 * apart + k % 2)
+                    Self::terms(*vectors.get_unchecked(round * step + k / 2 * apart + k % 2))
                 })
             };
             let mut groups = round(leaf * CHAIN);
@@ -124,7 +147,7 @@ impl<C: Combine, const N: usize> Along<C, N> {
         }
         // None starts from an identity, which complex products lack.
         let (mut lanes, rest) = match rest.split_first() {
-            Some((&first, rest)) => (first, rest),
+            Some((&first, rest)) => (Self::terms(first), rest),
             None => {
                 depth -= 1;
                 // SAFETY: there was a round, so a total is waiting.
@@ -132,7 +155,7 @@ impl<C: Combine, const N: usize> Along<C, N> {
             }
         };
         for &next in rest {
-            lanes = Self::lanewise(lanes, next);
+            lanes = Self::lanewise(lanes, Self::terms(next));
             end_group();
         }
         for total in waiting[..depth].iter().rev() {
@@ -150,7 +173,15 @@ impl<C: Combine, const N: usize> Along<C, N> {
     #[inline(always)]
     pub(super) fn in_turn(values: &[C::Value]) -> C::Value {
         let rest = if C::PICKS { values } else { &values[1..] };
-        rest.iter().copied().fold(values[0], C::combine)
+        rest.iter().copied().map(C::term).fold(C::term(values[0]), C::combine)
+    }
+
+    #[inline(always)]
+    fn terms(mut values: [C::Value; N]) -> [C::Value; N] {
+        for value in &mut values {
+            *value = C::term(*value);
+        }
+        values
     }
 
     #[inline(always)]
@@ -195,9 +226,10 @@ impl<C: Combine> Routine for Down<C> {
             let row = |row| slice::from_raw_parts(from.at::<C::Value>(row, 0), width);
             (row, slice::from_raw_parts_mut(totals, width))
         };
+        totals.iter_mut().for_each(|total| *total = C::term(*total));
         let singles = (height - 1) % 4;
         for index in 1..=singles {
-            absorb::<C>(totals, row(index));
+            absorb::<C>(totals, row(index), C::term);
         }
         for index in (1 + singles..height).step_by(4) {
             absorb_four::<C>(totals, row(index), row(index + 1), row(index + 2), row(index + 3));
@@ -219,7 +251,8 @@ impl<C: Combine> Routine for Narrow<C> {
             values: &[C::Value],
         ) {
             for (total, row) in totals.iter_mut().zip(values.as_chunks::<WIDTH>().0) {
-                total.write(row[1..].iter().copied().fold(row[0], C::combine));
+                total
+                    .write(row[1..].iter().copied().map(C::term).fold(C::term(row[0]), C::combine));
             }
         }
         // SAFETY: there are that many values, and room for a total of each row apart from them.
@@ -247,15 +280,19 @@ impl<C: Combine> Routine for Merging<C> {
         // SAFETY: both have `len` values, and are apart.
         unsafe {
             let totals = slice::from_raw_parts_mut(into.values.cast(), len);
-            absorb::<C>(totals, slice::from_raw_parts(from.values.cast(), len));
+            absorb::<C>(totals, slice::from_raw_parts(from.values.cast(), len), |total| total);
         }
     }
 }
 
 #[inline(always)]
-fn absorb<C: Combine>(totals: &mut [C::Value], row: &[C::Value]) {
+fn absorb<C: Combine>(
+    totals: &mut [C::Value],
+    row: &[C::Value],
+    term: impl Fn(C::Value) -> C::Value,
+) {
     for (total, &value) in totals.iter_mut().zip(row) {
-        *total = C::combine(*total, value);
+        *total = C::combine(*total, term(value));
     }
 }
 
@@ -268,6 +305,7 @@ fn absorb_four<C: Combine>(
     d: &[C::Value],
 ) {
     for ((((total, &a), &b), &c), &d) in totals.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+        let (a, b, c, d) = (C::term(a), C::term(b), C::term(c), C::term(d));
         *total = C::combine(*total, C::combine(C::combine(a, b), C::combine(c, d)));
     }
 }

@@ -7,7 +7,7 @@ use nd4j_api::backend::kernel::Kernel;
 use nd4j_api::{Complex32, Complex64, DataType, Element};
 
 use super::Plane;
-use super::fold::{Along, Combine, Down, Max, Merging, Min, Narrow, Product, Sum};
+use super::fold::{Along, Combine, Down, Max, Merging, Min, Narrow, Product, Squares, Sum};
 use super::position::{Extreme, Find, FindDown, MergeFound};
 use super::target::{kernel, routine};
 use crate::level::VectorLevel;
@@ -97,6 +97,16 @@ impl Reducer {
             ReduceOp::Max => by_type!(ordered of_values Max),
             ReduceOp::ArgMin => by_type!(ordered of_positions Min),
             ReduceOp::ArgMax => by_type!(ordered of_positions Max),
+            _ => None,
+        }
+    }
+
+    /// The sum of the squares of the values, where there are loops for that.
+    #[inline]
+    pub(crate) fn of_squares(dtype: DataType, level: VectorLevel) -> Option<Self> {
+        match dtype {
+            DataType::F32 => Some(Self::of_values::<Squares<f32>, 8>(level)),
+            DataType::F64 => Some(Self::of_values::<Squares<f64>, 4>(level)),
             _ => None,
         }
     }

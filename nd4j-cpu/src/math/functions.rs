@@ -17,6 +17,12 @@ macro_rules! functions {
         #[cfg(test)]
         impl Function {
             pub(super) const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub(super) fn is_binary(self) -> bool {
+                match self {
+                    $(Self::$variant => !stringify!($($b)?).is_empty(),)*
+                }
+            }
         }
 
         pub(super) fn lookup<L: Loops>(function: Function) -> RunFn {
@@ -52,6 +58,8 @@ functions! {
     /// `a` to the power `b`, with C's special cases.
     Pow => pow(a, b),
     Cbrt => cbrt(a),
+    Rem => rem(a, b),
+    Remainder => remainder(a, b),
     Sin => sin(a),
     Cos => cos(a),
     Tan => tan(a),

@@ -1,4 +1,4 @@
-//! Vector kernels for the transcendental functions of `f32` and `f64`.
+//! Vector kernels for the transcendental functions, roots and remainders of `f32` and `f64`.
 //!
 //! Each algorithm is written once, as a method of [`lanes::Lanes`], for any width and both element
 //! types. An instruction set supplies only a [`register::Register`] of correctly rounded
@@ -22,6 +22,7 @@ mod neon;
 mod polynomials;
 mod power;
 mod register;
+mod remainder;
 mod root;
 mod run;
 #[cfg(test)]

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::key::Sortable;
+use super::key::{Key, Sortable};
 use super::quick;
-use crate::level::VectorLevel;
+use crate::level::{Isa, VectorLevel};
 use crate::threads::{for_each_range, task_count};
 use crate::walk::Lane;
 
@@ -45,7 +45,7 @@ impl Sort {
         match positions {
             true if self.keeps_few() => self.room() * size_of::<Candidate>(),
             true => self.len.saturating_mul(size_of::<i64>()),
-            false => self.len.saturating_mul(size.max(size_of::<i32>())),
+            false => self.len.max(quick::MOST_PADDED).saturating_mul(size.max(size_of::<i32>())),
         }
     }
 
@@ -68,40 +68,58 @@ impl Sort {
         }
         let (flip, keys, any_lossy) =
             (self.flip::<T>(), Lane::from(scratch), AtomicBool::new(false));
-        shared(self.len, |range| {
-            let mut lossy = false;
-            // SAFETY: both have `len` elements, and each task has its own keys.
-            from.skip(range.start).zip(
-                keys.skip(range.start),
-                range.len(),
-                |_, value, key| unsafe {
-                    lossy |= (*value).is_lossy();
-                    key.write((*value).key(flip));
-                },
-            );
-            if lossy {
-                any_lossy.store(true, Relaxed);
-            }
-        });
-        // SAFETY: every key has been written.
-        let sorted = unsafe { std::slice::from_raw_parts_mut(scratch, self.len) };
+        widened(
+            self.len,
+            self.level,
+            #[inline(always)]
+            |range| {
+                let mut lossy = false;
+                // SAFETY: both have `len` elements, and each task has its own keys.
+                from.skip(range.start).zip(
+                    keys.skip(range.start),
+                    range.len(),
+                    |_, value, key| unsafe {
+                        lossy |= (*value).is_lossy();
+                        key.write((*value).key(flip));
+                    },
+                );
+                if lossy {
+                    any_lossy.store(true, Relaxed);
+                }
+            },
+        );
+        let padded = quick::padded_len::<T::Key>(self.len, self.level);
+        // SAFETY: every key has been written, and the scratch has room for the padding.
+        let sorted = unsafe {
+            (self.len..padded).for_each(|i| scratch.add(i).write(Key::MAX));
+            std::slice::from_raw_parts_mut(scratch, padded)
+        };
         quick::sort(sorted, self.level);
 
         // Zeros and NaNs are noted in their order before an in-place sort overwrites them.
         let ambiguous = any_lossy.into_inner().then(|| {
-            [T::ZERO.key(flip), <T::Key as super::key::Key>::MAX].map(|key| {
+            [T::ZERO.key(flip), Key::MAX].map(|key| {
                 // SAFETY: the lane has `len` elements.
                 let values = (0..self.len).map(|i| unsafe { *from.at(i) });
                 let equals: Vec<T> = values.filter(|value| value.key(flip) == key).collect();
                 (sorted.partition_point(|&each| each < key), equals)
             })
         });
-        shared(self.keep, |range| {
-            // SAFETY: both have `keep` elements, and each task has its own.
-            to.skip(range.start).zip(keys.skip(range.start), range.len(), |_, value, key| unsafe {
-                value.write(T::from_key(*key, flip));
-            });
-        });
+        widened(
+            self.keep,
+            self.level,
+            #[inline(always)]
+            |range| {
+                // SAFETY: both have `keep` elements, and each task has its own.
+                to.skip(range.start).zip(
+                    keys.skip(range.start),
+                    range.len(),
+                    |_, value, key| unsafe {
+                        value.write(T::from_key(*key, flip));
+                    },
+                );
+            },
+        );
         for (start, equals) in ambiguous.into_iter().flatten() {
             // SAFETY: the positions are below `keep`.
             (start..self.keep).zip(equals).for_each(|(i, value)| unsafe { to.at(i).write(value) });
@@ -249,6 +267,22 @@ impl Sort {
 /// Moves the best `keep` to the front, and gives the worst of them.
 fn cull(candidates: &mut [Candidate], keep: usize) -> Candidate {
     *candidates.select_nth_unstable(keep - 1).1
+}
+
+/// [`shared`], with `pass` compiled again for wider vectors.
+#[inline(always)]
+fn widened(len: usize, level: VectorLevel, pass: impl Fn(Range<usize>) + Sync) {
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn with_avx2(pass: &impl Fn(Range<usize>), range: Range<usize>) {
+        pass(range)
+    }
+    shared(len, |range| match level.isa() {
+        Isa::Baseline => pass(range),
+        // SAFETY: the level proves that the machine has AVX2.
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 | Isa::Avx512 => unsafe { with_avx2(&pass, range) },
+    });
 }
 
 /// Runs a pass over `0..len`, on several threads if that is worth it.

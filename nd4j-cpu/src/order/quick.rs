@@ -21,6 +21,16 @@ pub(super) fn is_shared(len: usize) -> bool {
     len >= SHARED_LEN
 }
 
+/// The most keys that [`padded_len`] asks for, unless there are more already.
+pub(super) const MOST_PADDED: usize = 128;
+
+/// The length to which greatest keys should be added, to spare a sort of `len` a padded copy.
+#[inline]
+pub(super) fn padded_len<K>(len: usize, level: VectorLevel) -> usize {
+    let fits_a_network = len <= MOST_PADDED * size_of::<i32>() / size_of::<K>();
+    if level.isa() != Isa::Baseline && fits_a_network { len.next_power_of_two() } else { len }
+}
+
 #[inline]
 pub(super) fn sort<K: Key>(keys: &mut [K], level: VectorLevel) {
     // Unsorted keys end this check at once.

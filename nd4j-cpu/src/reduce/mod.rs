@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::ptr::null;
 
 use nd4j_api::DataType;
-use nd4j_api::backend::{Op, Program, ReduceOp};
+use nd4j_api::backend::{MapOp, Op, Program, ReduceOp, StepKind};
 use smallvec::SmallVec;
 use tree::Shelf;
 
@@ -51,9 +51,14 @@ pub(crate) unsafe fn run(
     program: &Program,
     level: VectorLevel,
 ) -> Option<()> {
-    let reducer = Reducer::new(how, program.dtype(), level)?;
-    let mut tape = Tape::new(level);
-    tape.record(program, op.inputs())?;
+    let (steps, mut tape) = (program.steps(), Tape::new(level));
+    // A last step that squares the one before it is left to the sum.
+    let ends_squaring = steps[steps.len() - 1].kind() == StepKind::Apply(MapOp::Square)
+        && steps[steps.len() - 1].args().eq([steps.len() - 2]);
+    let squares = Reducer::of_squares(program.dtype(), level)
+        .filter(|_| ends_squaring && how == ReduceOp::Sum);
+    let reducer = squares.or_else(|| Reducer::new(how, program.dtype(), level))?;
+    tape.record(program, steps.len() - usize::from(squares.is_some()), op.inputs())?;
     let (layout, output) = (op.inputs().first()?.layout(), Operand::writing(op.output()));
     let (shape, kept) = (layout.shape(), op.output().layout().rank());
 

@@ -79,9 +79,14 @@ impl<'a> Tape<'a> {
         Self { sources, calls, values, registers: 0, level, widest: 1, picoseconds: 0 }
     }
 
-    /// Fills a new tape, or answers `None` if some step has no kernel.
-    pub(crate) fn record(&mut self, program: &Program, inputs: &'a [Input<'_>]) -> Option<()> {
-        let steps = program.steps();
+    /// Fills a new tape with the first `count` steps, or answers `None` if one has no kernel.
+    pub(crate) fn record(
+        &mut self,
+        program: &Program,
+        count: usize,
+        inputs: &'a [Input<'_>],
+    ) -> Option<()> {
+        let steps = &program.steps()[..count];
         for (index, step) in steps.iter().enumerate() {
             let size = step.dtype().size();
             self.widest = self.widest.max(size);

@@ -46,6 +46,10 @@ fn fused_sums_agree_with_the_reference() {
         assert_agrees!(format!("{seed} over {axes:?}"), |a, b| {
             ((a.expr() - &b).square() + 1.0).sum_axis(&axes[..]).unwrap()
         });
+        match seed % 2 {
+            0 => assert_agrees!(seed, |a| a.expr().square().sum_axis(&axes[..]).unwrap()),
+            _ => assert_agrees!(seed, |a, b| (a.expr() - &b).square().sum_axis(&axes[..]).unwrap()),
+        }
     }
 }
 
@@ -137,7 +141,7 @@ fn any_and_all_find_a_lone_value_wherever_it_is() {
 
 #[test]
 fn short_arrays_agree_with_the_reference_without_a_plan() {
-    for len in (1..70).chain([255, 256, 257, 4096]) {
+    for len in (1..70).chain([255, 256, 257, 4096, 9000]) {
         let a = Sample::new(&mut Rng::with_seed(len as u64), &[len], small::<f32>);
         assert_agrees!(len, |a| {
             let (a, backend) = (a.dup(), a.backend());

@@ -27,7 +27,7 @@ fn f32_worst_errors() {
         let mut worst = (0.0, 0.0, 0.0, 0.0);
         while floats.peek().is_some() {
             let mut points: Vec<_> = floats.by_ref().take(BATCH).map(|a| (a, a)).collect();
-            if matches!(function, Function::Pow | Function::Atan2) {
+            if function.is_binary() {
                 points = random_points(function, BATCH, &mut rng);
             }
             worst = errors(function, &points).fold(worst, |x, y| if y.0 > x.0 { y } else { x });

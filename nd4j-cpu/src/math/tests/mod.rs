@@ -20,7 +20,7 @@ fn kernels<T: Real>(function: Function) -> impl Iterator<Item = RunFn> {
 /// Runs `kernel` into fresh memory. The second operand dangles unless `function` takes it.
 fn evaluate<T: Real>(kernel: RunFn, function: Function, points: &[(T, T)]) -> Vec<T> {
     let (a, b): (Vec<T>, Vec<T>) = points.iter().copied().unzip();
-    let b = if matches!(function, Pow | Atan2) { b.as_ptr() } else { ptr::dangling() };
+    let b = if function.is_binary() { b.as_ptr() } else { ptr::dangling() };
     let mut out = Vec::<T>::with_capacity(a.len());
     // SAFETY: each run in use holds `a.len()` elements, and the kernel writes all of `out`.
     unsafe {
@@ -33,14 +33,12 @@ fn evaluate<T: Real>(kernel: RunFn, function: Function, points: &[(T, T)]) -> Ve
 fn assert_accurate<T: Real>(functions: &[Function], points: impl Fn(Function) -> Vec<(T, T)>) {
     for &function in functions {
         let points = points(function);
+        let bound = if matches!(function, Rem | Remainder) { 0.5 } else { BOUND_IN_ULP };
         for kernel in kernels::<T>(function) {
             for (&(a, b), got) in points.iter().zip(evaluate(kernel, function, &points)) {
                 let want = reference(function, a.into(), b.into());
                 let error = got.ulps_from(want);
-                assert!(
-                    error <= BOUND_IN_ULP,
-                    "{function:?}({a:?}, {b:?}) = {got:?}, not {want:?}"
-                );
+                assert!(error <= bound, "{function:?}({a:?}, {b:?}) = {got:?}, not {want:?}");
             }
         }
     }

@@ -66,6 +66,12 @@ pub(super) fn reference(function: Function, a: f64, b: f64) -> f64 {
         Pow if a == 1.0 || b == 0.0 => 1.0,
         Pow => a.powf(b),
         Cbrt => libm::cbrt(a),
+        Rem => a % b,
+        Remainder => match a % b {
+            0.0 => 0_f64.copysign(b),
+            left if (left < 0.0) != (b < 0.0) => left + b,
+            left => left,
+        },
         Sin => a.sin(),
         Cos => a.cos(),
         Tan => a.tan(),
@@ -95,7 +101,7 @@ pub(super) fn edge_points<T: Real>(function: Function) -> Vec<(T, T)> {
     let last_odd = (2_u64 << T::FRACTION_BITS) as f64 - 1.0;
     let mut values =
         vec![0.0, T::MIN_POSITIVE, 0.5, 1.0, 2.0, 3.0, last_odd, T::MAX, f64::INFINITY];
-    if matches!(function, Pow | Atan2) {
+    if function.is_binary() {
         let values = around(&values, 1);
         return values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b))).collect();
     }
