@@ -9,13 +9,19 @@ use super::MapOp;
 ///
 /// No step is there twice. Constants are kept apart from the steps, so a backend that compiles
 /// programs can use [`steps`](Self::steps) as its cache key and pass the constants as arguments.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Program {
     pub(crate) steps: SmallVec<[Step; 8]>,
     pub(crate) constants: SmallVec<[Scalar; 2]>,
 }
 
 impl Program {
+    /// A program that is not valid until it is given a step.
+    #[inline]
+    pub(crate) fn empty() -> Self {
+        Self { steps: SmallVec::new(), constants: SmallVec::new() }
+    }
+
     /// The steps, in an order in which they can run. There is at least one.
     #[inline]
     pub fn steps(&self) -> &[Step] {

@@ -61,7 +61,7 @@ impl<'a> From<Graph<'a>> for Term<'a> {
 }
 
 /// Its value is that of the program's last step, on which every other step has a bearing.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[allow(missing_debug_implementations)]
 pub struct Graph<'a> {
     program: Program,
@@ -75,6 +75,20 @@ pub struct Graph<'a> {
     constant_ids: SmallVec<[u64; 2]>,
     /// Two devices that were mixed.
     mixed: Option<Box<(String, String)>>,
+}
+
+impl Default for Graph<'_> {
+    #[inline]
+    fn default() -> Self {
+        Self {
+            program: Program::empty(),
+            inputs: SmallVec::new(),
+            borrow: PhantomData,
+            owners: SmallVec::new(),
+            constant_ids: SmallVec::new(),
+            mixed: None,
+        }
+    }
 }
 
 impl<'a> From<&Input<'a>> for Graph<'a> {
