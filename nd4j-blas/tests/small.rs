@@ -36,17 +36,17 @@ fn everything<T: BlasElement>(
     c: &mut Array<T>,
 ) -> Result<()> {
     let (using, a) = (batch.using(provider), batch.slice(s![0])?);
-    using.cholesky()?.solve(&a)?;
-    using.solve(&a)?;
-    using.inv()?;
-    using.slogdet()?;
-    using.qr_full()?.solve(&a)?;
-    using.lstsq(&a)?;
-    using.pinv()?;
-    using.eigh()?.solve(&a)?;
+    _ = using.cholesky()?.solve(&a)?;
+    _ = using.solve(&a)?;
+    _ = using.inv()?;
+    _ = using.slogdet()?;
+    _ = using.qr_full()?.solve(&a)?;
+    _ = using.lstsq(&a)?;
+    _ = using.pinv()?;
+    _ = using.eigh()?.solve(&a)?;
     using.eig()?;
-    using.cond(MatrixNorm::Nuclear)?;
-    using.matrix_power(-3)?;
+    _ = using.cond(MatrixNorm::Nuclear)?;
+    _ = using.matrix_power(-3)?;
     provider.gemm(T::ONE, &a, &a, T::ZERO, c)?;
     provider.hemm(Side::Left, Triangle::Upper, T::ONE, &a, &a, T::ONE, c)?;
     provider.syrk(Triangle::Upper, T::ONE, &a, T::ONE, c)?;

@@ -47,7 +47,7 @@ fn working_memory_does_not_grow_with_the_input() {
     assert!((PAYLOAD..PAYLOAD * 3 / 2).contains(&first_map), "{first_map}");
 
     let pass = || ((&a + &b) * &a - b.t().dup()).var_axis(1, 0.0).unwrap() + fused().sum().unwrap();
-    pass();
+    drop(pass());
     let later_pass = allocated_by(pass);
     assert!(later_pass < 8 << 10, "{later_pass}");
 }

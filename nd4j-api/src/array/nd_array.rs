@@ -23,6 +23,7 @@ use crate::{Backend, Indices, Result};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use = "this is a new array: the methods that change one end in `_in_place`"]
 pub struct NdArray<T, B> {
     owned: Owned,
     backend: B,

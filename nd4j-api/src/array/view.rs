@@ -20,6 +20,7 @@ use crate::{Backend, Error, HostBackend, Layout, Order, Result, Shape};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use = "this is a new view, and the array is as it was"]
 pub struct NdView<'a, T, B> {
     /// Valid for `'a`, or else for as long as `copy` lives.
     input: Input<'a>,
@@ -47,6 +48,7 @@ pub struct NdView<'a, T, B> {
 /// let mut a = array![[1, 2], [3, 4]];
 /// a -= a.t();
 /// ```
+#[must_use = "this is a new view, and the array is as it was"]
 pub struct NdViewMut<'a, T, B> {
     /// This view alone has these elements, which may be written and do not overlap.
     input: Input<'a>,

@@ -26,7 +26,6 @@ use crate::{
 pub trait Closures: INDArray<Backend: HostBackend> {
     /// A row-major array of `f` of each element.
     #[doc(alias("mapv", "vectorize"))]
-    #[must_use = "this returns a new array"]
     #[track_caller]
     fn map<U: Element>(&self, mut f: impl FnMut(Self::Elem) -> U) -> NdArray<U, Self::Backend> {
         zip(self, self, |x, _| f(x)).within("map").or_panic()

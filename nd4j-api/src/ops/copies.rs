@@ -18,7 +18,6 @@ use crate::{Element, INDArray, Layout, NdArray, Order};
 pub trait Copies: INDArray {
     /// A copy whose elements lie in memory in the given order.
     #[doc(alias = "asfortranarray")]
-    #[must_use]
     #[track_caller]
     fn dup_in(&self, order: Order) -> NdArray<Self::Elem, Self::Backend> {
         let copy = apply(self, "dup_in", |engine, input| {
@@ -28,7 +27,6 @@ pub trait Copies: INDArray {
     }
 
     /// A row-major array with `value` everywhere.
-    #[must_use]
     #[track_caller]
     fn full_like(&self, value: Self::Elem) -> NdArray<Self::Elem, Self::Backend> {
         let layout = Layout::row_major(self.shape());
@@ -40,7 +38,6 @@ pub trait Copies: INDArray {
 
     /// A row-major array of zeros.
     #[doc(alias("zerosLike", "empty_like"))]
-    #[must_use]
     #[track_caller]
     fn zeros_like(&self) -> NdArray<Self::Elem, Self::Backend> {
         self.full_like(Self::Elem::ZERO)
@@ -48,7 +45,6 @@ pub trait Copies: INDArray {
 
     /// A row-major array of ones.
     #[doc(alias = "onesLike")]
-    #[must_use]
     #[track_caller]
     fn ones_like(&self) -> NdArray<Self::Elem, Self::Backend> {
         self.full_like(Self::Elem::ONE)

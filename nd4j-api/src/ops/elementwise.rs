@@ -18,7 +18,6 @@ macro_rules! reading {
     ({$($doc:tt)*} $op:ident [$name:ident $into:ident] 1 $class:ident $result:ident) => {
         $($doc)*
         #[inline]
-        #[must_use = "this returns a new array"]
         #[track_caller]
         fn $name(&self) -> NdArray<result_type!($result, Self::Elem), Self::Backend>
         where

@@ -32,7 +32,6 @@ macro_rules! connectives {
             )*
 
             /// Whether the element is false.
-            #[must_use = "this returns a new array"]
             #[track_caller]
             fn logical_not(&self) -> NdArray<bool, Self::Backend> {
                 (!self.expr().cast::<bool>()).eval().within("logical_not").or_panic()

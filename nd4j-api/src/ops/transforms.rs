@@ -45,7 +45,6 @@ macro_rules! measures {
 pub trait Transforms: INDArray<Elem: Float> {
     /// Each element, times `slope` if it is negative. ND4J's default slope is 0.01.
     #[doc(alias = "leakyRelu")]
-    #[must_use = "this returns a new array"]
     #[track_caller]
     fn leaky_relu(&self, slope: Self::Elem) -> NdArray<Self::Elem, Self::Backend> {
         self.expr().leaky_relu(slope).eval().within("leaky_relu").or_panic()
@@ -53,7 +52,6 @@ pub trait Transforms: INDArray<Elem: Float> {
 
     /// The elements over their Euclidean norm. All zeros stay as they are.
     #[doc(alias("unitVec", "normalize"))]
-    #[must_use = "this returns a new array"]
     #[track_caller]
     fn unit_vec(&self) -> NdArray<Self::Elem, Self::Backend> {
         self.unit_vec_axis(..).within("unit_vec").or_panic()

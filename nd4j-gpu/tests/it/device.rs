@@ -23,7 +23,7 @@ fn a_loop_with_new_constants_and_sizes_compiles_and_allocates_once() -> Result<(
     on_gpu(|gpu| {
         let x = gpu.ones::<f32>(1000)?;
         let step = |k: usize| (x.slice(s![k..])?.expr() * k as f32 + 1.0).sum_axis(..);
-        step(0)?;
+        drop(step(0)?);
         let before = gpu.stats();
         (1..19).try_for_each(|k| step(k).map(drop))?;
         let last = step(19)?;

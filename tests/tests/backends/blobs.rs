@@ -35,7 +35,7 @@ fn prepare<B: Backend>(memory: &SyncedMemory<f32, B>, head: Head) -> Result<()> 
         memory.mutable_cpu_data()?.fill(1.0);
     }
     if head == Synced {
-        memory.gpu_data()?;
+        drop(memory.gpu_data()?);
     }
     assert_eq!(memory.head(), head);
     Ok(())
@@ -170,7 +170,7 @@ fn follow_a_model<B: Backend>(backend: &B) -> Result<()> {
     let (mut blob, mut sharer) = (Blob::<f32, B>::on(backend, LEN)?, Blob::on(backend, LEN)?);
     sharer.share_data(&blob)?;
     let (mut data, mut diff) = ([0.0; LEN], [0.0; LEN]);
-    blob.gpu_data()?;
+    drop(blob.gpu_data()?);
     for _ in 0..3000 {
         let count = if rng.bool() { LEN } else { rng.usize(..LEN) };
         blob.reshape([count, 1])?;
