@@ -14,6 +14,7 @@ thread_local! {
 /// [`ErrorKind::Unsupported`] instead of running on the host.
 ///
 /// Outside strict mode, each such fallback is a `tracing` event of the target `nd4j::fallback`.
+/// [`use_host_memory!`](crate::use_host_memory) has an example.
 pub fn strict<R>(work: impl FnOnce() -> R) -> R {
     struct Restore(bool);
     impl Drop for Restore {

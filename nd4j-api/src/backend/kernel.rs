@@ -101,6 +101,7 @@ unsafe fn in_groups<T: Copy, const N: usize>(
 }
 
 /// Whether `F` is a few instructions without calls, so that compiling it for wider vectors pays.
+/// The answer is a matter of tuning, and may change between releases.
 pub const fn is_cheap<F: ScalarFn>() -> bool {
     is_cheap_step(F::KIND, F::A::DTYPE, F::Out::DTYPE)
 }

@@ -73,6 +73,28 @@ pub enum Outcome {
 }
 
 /// Implements [`MemoryStrategy`] for a [`HostBackend`] that takes its memory from the pool.
+///
+/// ```
+/// use nd4j_api::backend::{Op, Outcome};
+/// use nd4j_api::prelude::*;
+///
+/// #[derive(Clone, Debug, PartialEq)]
+/// struct Idle;
+///
+/// nd4j_api::use_host_memory!(Idle);
+///
+/// impl Backend for Idle {
+///     fn run(&self, _: &Op<'_>) -> Result<Outcome> {
+///         Ok(Outcome::Unsupported)
+///     }
+/// }
+///
+/// // The reference kernel does what the backend declines, unless that is forbidden.
+/// let a = Idle.from_vec(3, vec![1, 2, 3])?;
+/// assert_eq!(a.expr().sum()?, 6);
+/// assert!(nd4j_api::backend::strict(|| a.expr().sum()).is_err());
+/// # Ok::<(), nd4j_api::Error>(())
+/// ```
 #[macro_export]
 macro_rules! use_host_memory {
     ($backend:ty) => {
