@@ -54,5 +54,6 @@ pub use nd4j_api::*;
 pub use aliases::{Array, ArrayView, ArrayViewMut, CpuArray, CpuArrayMut};
 pub use cpu::{Cpu, CpuAtLevel};
 pub use level::VectorLevel;
+pub use matmul::gemm;
 pub use nd4j::Nd4j;
-pub use threads::{set_thread_count, thread_count};
+pub use threads::{par_for_each, set_thread_count, thread_count};

@@ -8,20 +8,18 @@ use super::vector::{Kernel, Target, Vector, prefetch};
 use super::{Product, span};
 
 /// One product, or part of one, as kernels take it. Its elements must be valid as for
-/// [`multiply`](super::multiply), and `out` initialised if it is to be added to.
+/// [`multiply`](super::multiply).
 #[derive(Clone, Copy)]
 pub(super) struct Block<T> {
     pub product: Product<T>,
     /// If `b` was packed, the distance between its panels, each padded to whole vectors.
     pub panel_stride: Option<usize>,
-    /// Whether to add to `out` rather than replace it.
-    pub accumulate: bool,
 }
 
 impl<T: Copy> Block<T> {
     #[inline(always)]
     pub(super) fn of(product: &Product<T>) -> Self {
-        Self { product: *product, panel_stride: None, accumulate: false }
+        Self { product: *product, panel_stride: None }
     }
 }
 
@@ -173,7 +171,7 @@ impl<V: Vector, const ROWS: usize, const WIDTH: usize> Kernel for Tiles<V, ROWS,
                             b.wrapping_offset(block.product.b.row_stride),
                         );
                     }
-                    tile.write(out, &out_rows, grid.last_lanes, block.accumulate);
+                    tile.write(out, &out_rows, grid.last_lanes, &block.product.update);
                 }
             }
         }

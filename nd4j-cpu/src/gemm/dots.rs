@@ -19,33 +19,36 @@ impl<V: Vector> Kernel for Dots<V> {
 
     #[inline(always)]
     unsafe fn run(block: &Self::Args) {
-        let grouped = block.product.m - block.product.m % ROWS;
+        // A group's rows are far apart, so that each goes on in memory where the last group's ended,
+        // and the prefetcher never starts afresh. That halved the time of 40,000 × 64 in `f64`.
+        let groups = block.product.m / ROWS;
         // SAFETY: the two loops partition the block's rows.
         unsafe {
-            for group in 0..grouped / ROWS {
+            for group in 0..groups {
                 // Eight registers of sums keep the adders busy, and leave the rest for operands.
                 if const { size_of::<V::Sum>() > size_of::<V>() } {
-                    rows::<V, ROWS, 1>(block, group * ROWS);
+                    rows::<V, ROWS, 1>(block, group, groups);
                 } else {
-                    rows::<V, ROWS, 2>(block, group * ROWS);
+                    rows::<V, ROWS, 2>(block, group, groups);
                 }
             }
-            for row in grouped..block.product.m {
-                rows::<V, 1, 4>(block, row);
+            for row in groups * ROWS..block.product.m {
+                rows::<V, 1, 4>(block, row, 1);
             }
         }
     }
 }
 
-/// Computes `R` rows of `out` from `first` on, with `SUMS` running sums for each element.
+/// Computes `R` rows of `out` from `first` on and `gap` apart, with `SUMS` running sums for each element.
 #[inline(always)]
 // The indices address registers, and plain loops are the ones that are sure to be unrolled.
 #[expect(clippy::needless_range_loop)]
 unsafe fn rows<V: Vector, const R: usize, const SUMS: usize>(
     block: &Block<V::Element>,
     first: usize,
+    gap: usize,
 ) {
-    let Block { product: Product { n, k, a, b, out, .. }, accumulate, .. } = *block;
+    let Product { n, k, a, b, out, update, .. } = block.product;
     let stretch = SUMS * V::LANES;
     // SAFETY: every load ends at or before term `k`, in rows and columns of the block.
     unsafe {
@@ -57,8 +60,8 @@ unsafe fn rows<V: Vector, const R: usize, const SUMS: usize>(
                 for s in 0..SUMS {
                     let factors = V::load(column.add(term));
                     for i in 0..R {
-                        sums[i][s] =
-                            V::load(a.at(first + i, 0).add(term)).mul_add(factors, sums[i][s]);
+                        sums[i][s] = V::load(a.at(first + i * gap, 0).add(term))
+                            .mul_add(factors, sums[i][s]);
                     }
                     term += V::LANES;
                 }
@@ -67,7 +70,7 @@ unsafe fn rows<V: Vector, const R: usize, const SUMS: usize>(
                 let count = V::LANES.min(k - term);
                 let factors = V::load_first(column.add(term), count);
                 for i in 0..R {
-                    sums[i][0] = V::load_first(a.at(first + i, 0).add(term), count)
+                    sums[i][0] = V::load_first(a.at(first + i * gap, 0).add(term), count)
                         .mul_add(factors, sums[i][0]);
                 }
                 term += count;
@@ -77,8 +80,9 @@ unsafe fn rows<V: Vector, const R: usize, const SUMS: usize>(
                 for s in 1..SUMS {
                     total = total.add(V::total(sums[i][s]));
                 }
-                let (dot, to) = (total.add_lanes(), out.at(first + i, col));
-                to.write(if accumulate { dot.plus(*to) } else { dot });
+                let (dot, to) = (total.add_lanes(), out.at(first + i * gap, col));
+                let dot = update.scale.map_or(dot, |factor| dot.times(factor));
+                to.write(if update.accumulate { dot.plus(*to) } else { dot });
             }
         }
     }

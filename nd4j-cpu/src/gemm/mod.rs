@@ -44,16 +44,37 @@ pub(crate) struct Product<T> {
     pub batch: usize,
     /// The steps from one product to the next in `a`, `b` and `out`.
     pub batch_strides: [isize; 3],
+    pub update: Update<T>,
+}
+
+/// What becomes of `a · b` on its way into `out`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Update<T> {
+    /// A factor to multiply it by.
+    pub scale: Option<T>,
+    /// Whether to add it to `out` rather than replace that.
+    pub accumulate: bool,
+}
+
+impl<T> Update<T> {
+    /// `out = a · b`
+    pub(crate) const REPLACE: Self = Self { scale: None, accumulate: false };
+
+    #[inline(always)]
+    fn replaces(&self) -> bool {
+        self.scale.is_none() && !self.accumulate
+    }
 }
 
 // SAFETY: a product only names memory. Reaching it is unsafe, and those who do keep tasks apart.
 unsafe impl<T: Sync> Sync for Product<T> {}
 
-/// Sets `out` to `a · b`. Integers wrap.
+/// Updates `out` with `a · b`. Integers wrap.
 ///
 /// # Safety
 /// `m`, `n`, `k` and `batch` are at least 1. Every element of `a` and `b` is readable. Every element
-/// of `out` is writable, though it may be uninitialised, and overlaps no other element of the three.
+/// of `out` is writable, is initialised if it is to be added to, and overlaps no other element of the
+/// three.
 pub(crate) unsafe fn multiply<T: GemmElement>(product: &Product<T>, level: VectorLevel) {
     // SAFETY: the caller vouches for the memory, and `level` for the kernels' instructions.
     unsafe { schedule::run(product, T::kernels(level), &plan::Tuning::MEASURED) }
@@ -68,6 +89,10 @@ fn span(count: usize, stride: isize) -> isize {
 impl<P> Matrix<P> {
     fn row_major(ptr: P, row_stride: usize) -> Self {
         Self { ptr, row_stride: row_stride as isize, col_stride: 1 }
+    }
+
+    pub(crate) fn with_ptr<Q>(&self, ptr: Q) -> Matrix<Q> {
+        Matrix { ptr, row_stride: self.row_stride, col_stride: self.col_stride }
     }
 
     fn transposed(self) -> Self {
@@ -128,5 +153,12 @@ impl<T: Copy> Product<T> {
         part.b.ptr = self.b.at(terms.start, cols.start);
         part.out.ptr = self.out.at(rows.start, cols.start);
         part
+    }
+
+    /// The same work, with its results written to row-major scratch memory in place of `out`.
+    #[inline(always)]
+    fn staged(&self, scratch: *mut T) -> Self {
+        let update = Update { accumulate: false, ..self.update };
+        Self { out: Matrix::row_major(scratch, self.n), update, ..*self }
     }
 }

@@ -68,6 +68,8 @@ pub(super) struct Plan<T: 'static> {
     pub width: usize,
     /// How many slices of `k` are summed apart. A power of two.
     pub slices: usize,
+    /// Whether `b` streams by unpacked, which is quickest in whole rows.
+    pub streams: bool,
     pub pack_a: bool,
     pub pack_b: bool,
     /// Whether each task works in scratch memory, and copies its results to `out` at the end.
@@ -175,6 +177,8 @@ impl<T: Copy> Plan<T> {
         let Product { m, n, k, .. } = product;
         let elements = m as f32 * n as f32 + (m + n) as f32 * k as f32;
         let cycles = cycles + elements * size_of::<T>() as f32 / BYTES_PER_CYCLE;
+        let streams =
+            method == Method::Tiles && m <= tuning.stream_rows && product.b.col_stride == 1;
 
         let mut plan = Self {
             product,
@@ -186,12 +190,11 @@ impl<T: Copy> Plan<T> {
             height: m,
             width: n,
             slices: 1,
+            streams,
             pack_a: false,
             pack_b: false,
             stage_out: false,
         };
-        let streams =
-            method == Method::Tiles && m <= tuning.stream_rows && product.b.col_stride == 1;
         match method {
             Method::Dots => plan.block_for_dots(tuning),
             Method::Tiles if streams => plan.block_for_streaming(tuning),
@@ -228,7 +231,8 @@ impl<T: Copy> Plan<T> {
         let near = tuning.near_bytes / size_of::<T>();
         self.width = (near / m).max(near / 4);
         if m == 1 && k >= 2 * tuning.stream_depth && n >= 4 * self.kernels.tile_cols {
-            self.kernel = self.kernels.sweep;
+            // Its one row of `out` may as well be in L2. Halving rows of 2500 cost an eighth in `f64`.
+            (self.kernel, self.width) = (self.kernels.sweep, 4 * near);
         } else {
             self.depth = (near / n).clamp(tuning.stream_depth, tuning.depth).min(k);
         }

@@ -13,7 +13,7 @@ use super::shortcut::Shortcut;
 use super::vector::Scalar;
 use super::{Matrix, Product, dots};
 use crate::scratch::with_scratch;
-use crate::threads::{for_each_task, thread_count};
+use crate::threads::{for_each_task, threads_at_hand};
 
 /// Computes `product` with `kernels`.
 ///
@@ -56,7 +56,9 @@ unsafe fn run_batch<T: Scalar>(
     // Threads share out the batch if it is long enough, and otherwise each product in turn.
     let (runs, tasks_each) =
         if shortcut.is_some() || batch >= tasks { (tasks.min(batch), 1) } else { (1, tasks) };
-    let grid = Grid::new(&plan, tasks_each.div_ceil(plan.slices), tuning);
+    let slices_suffice = plan.streams && tasks_each > 1 && plan.slices >= threads_at_hand();
+    let cells = if slices_suffice { 1 } else { tasks_each.div_ceil(plan.slices) };
+    let grid = Grid::new(&plan, cells, tuning);
     share(runs, runs > 1, |run| {
         let items = share_of(batch, 1, runs, run);
         // SAFETY: each product of the batch is valid, and falls to one run.
@@ -79,7 +81,7 @@ fn task_count(cycles: f32, tuning: &Tuning) -> usize {
     if affordable < 2 {
         return 1;
     }
-    match thread_count() {
+    match threads_at_hand() {
         1 => 1,
         threads if affordable <= threads => affordable,
         // Several tasks each even out a late or slow thread, but each repeats some packing. From 128³
@@ -164,11 +166,7 @@ unsafe fn run_item<T: Scalar>(plan: &Plan<T>, item: &Product<T>, grid: &Grid, th
     }
     let size = m * n;
     with_scratch(plan.slices * size, |partials: *mut T| {
-        let slices = Product {
-            out: Matrix::row_major(partials, n),
-            batch_strides: [0, 0, size as isize],
-            ..*item
-        };
+        let slices = Product { batch_strides: [0, 0, size as isize], ..item.staged(partials) };
         share(plan.slices * cells, threaded, |task| {
             let slice = task / cells;
             cell(&slices.item(slice), task % cells, share_of(k, 1, plan.slices, slice));
@@ -189,7 +187,6 @@ unsafe fn run_item<T: Scalar>(plan: &Plan<T>, item: &Product<T>, grid: &Grid, th
 unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
     let kernels = plan.kernels;
     let dots = plan.method == Method::Dots;
-
     let staged = plan.stage_out;
 
     // Vector sizes are powers of two. The extra vector keeps rows out of each other's cache sets.
@@ -210,10 +207,7 @@ unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
         let pack = |from, rows, cols, to: *mut T, row_stride, panel_stride| {
             Packing { from, rows, cols, to, row_stride, panel_stride }.run(kernels)
         };
-        let target = Product {
-            out: if staged { Matrix::row_major(stage, cell.n) } else { cell.out },
-            ..*cell
-        };
+        let target = if staged { cell.staged(stage) } else { *cell };
         for terms in chunks(cell.k, plan.depth) {
             let mut b = Matrix { ptr: cell.b.at(terms.start, 0), ..cell.b };
             if plan.pack_b && dots {
@@ -228,8 +222,9 @@ unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
                     product.a =
                         pack(product.a, product.m, product.k, packed_a, pitch, kernels.tile_cols);
                 }
+                product.update.accumulate |= terms.start > 0;
                 let panel_stride = plan.pack_b.then_some(panel_stride);
-                (plan.kernel)(&Block { product, panel_stride, accumulate: terms.start > 0 });
+                (plan.kernel)(&Block { product, panel_stride });
             }
         }
         if staged {
@@ -238,8 +233,8 @@ unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
     });
 }
 
-/// Copies a row-major result into `product.out`, along whichever axis is the closer knit there.
-unsafe fn scatter<T: Copy>(results: *const T, product: &Product<T>) {
+/// Copies or adds a row-major result to `product.out`, along whichever axis is the closer knit there.
+unsafe fn scatter<T: Scalar>(results: *const T, product: &Product<T>) {
     let Product { mut m, mut n, mut out, .. } = *product;
     let mut from = Matrix::row_major(results, n);
     if out.col_stride != 1
@@ -251,10 +246,13 @@ unsafe fn scatter<T: Copy>(results: *const T, product: &Product<T>) {
     for row in 0..m {
         // SAFETY: the caller vouches for `m` × `n` elements on both sides, which are apart.
         unsafe {
-            if from.col_stride == 1 && out.col_stride == 1 {
-                out.at(row, 0).copy_from_nonoverlapping(from.at(row, 0), n);
-            } else {
-                (0..n).for_each(|col| out.at(row, col).write(*from.at(row, col)));
+            let (to, results) = (out.at(row, 0), from.at(row, 0));
+            let add = |to: *mut T, result: *const T| to.write((*to).plus(*result));
+            match (from.col_stride == 1 && out.col_stride == 1, product.update.accumulate) {
+                (true, false) => to.copy_from_nonoverlapping(results, n),
+                (true, true) => (0..n).for_each(|col| add(to.add(col), results.add(col))),
+                (false, false) => (0..n).for_each(|col| out.at(row, col).write(*from.at(row, col))),
+                (false, true) => (0..n).for_each(|col| add(out.at(row, col), from.at(row, col))),
             }
         }
     }

@@ -33,18 +33,21 @@ impl Shortcut {
         let longest = m.max(n).max(k);
         let has_rows = n == 1 || (product.b.col_stride == 1 && product.out.col_stride == 1);
         let has_terms = product.a.col_stride == 1 && product.b.row_stride == 1;
-        if longest <= TINY && has_rows && m * n > 1 {
+        // Tiny tiles overlap, so they cannot add to `out`.
+        let is_tiny = longest <= TINY && product.update.replaces();
+        if is_tiny && has_rows && m * n > 1 {
             Some(Self::Tiny)
         } else if longest > 16 * tuning.depth || m * n * k > tuning.shortcut_terms {
             None
         } else if has_terms && (m == 1 || n == 1) && (k >= kernels.lanes || longest <= TINY) {
             Some(Self::Dots)
-        } else if longest <= TINY && has_rows {
+        } else if is_tiny && has_rows {
             Some(Self::Tiny)
-        } else if longest <= TINY && product.out.col_stride == 1 {
+        } else if is_tiny && product.out.col_stride == 1 {
             Some(Self::PackedTiny)
         } else {
-            (has_rows && n >= kernels.lanes && k <= tuning.depth).then_some(Self::Tiles)
+            let is_worthwhile = n >= kernels.lanes || longest <= TINY;
+            (has_rows && is_worthwhile && k <= tuning.depth).then_some(Self::Tiles)
         }
     }
 

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::Product;
 use super::block::Block;
-use super::vector::{Kernel, Vector};
+use super::vector::{Kernel, Scalar, Vector};
 
 /// How many rows of `b` are read side by side: as many as L1 has ways.
 const TERMS: usize = 8;
@@ -19,29 +19,35 @@ impl<V: Vector> Kernel for Sweep<V> {
 
     #[inline(always)]
     unsafe fn run(block: &Self::Args) {
-        let grouped = block.product.k - block.product.k % TERMS;
+        // A group's rows are far apart, for the reason that those of `dots` are.
+        let groups = block.product.k / TERMS;
         // SAFETY: the two loops partition the block's terms.
         unsafe {
-            for group in 0..grouped / TERMS {
-                add_terms::<V, TERMS>(block, group * TERMS);
+            for group in 0..groups {
+                add_terms::<V, TERMS>(block, group, groups);
             }
-            for term in grouped..block.product.k {
-                add_terms::<V, 1>(block, term);
+            for term in groups * TERMS..block.product.k {
+                add_terms::<V, 1>(block, term, 1);
             }
         }
     }
 }
 
-/// Adds `N` terms, from `first` on, to every element of `out`.
+/// Adds `N` terms, from `first` on and `gap` apart, to every element of `out`.
 #[inline(always)]
-unsafe fn add_terms<V: Vector, const N: usize>(block: &Block<V::Element>, first: usize) {
-    let Product { n, a, b, out, .. } = block.product;
-    let accumulate = block.accumulate || first > 0;
-    let rows: [_; N] = array::from_fn(|term| b.at(first + term, 0));
+unsafe fn add_terms<V: Vector, const N: usize>(
+    block: &Block<V::Element>,
+    first: usize,
+    gap: usize,
+) {
+    let Product { n, a, b, out, update, .. } = block.product;
+    let accumulate = update.accumulate || first > 0;
+    let rows: [_; N] = array::from_fn(|term| b.at(first + term * gap, 0));
     let whole = n - n % V::LANES;
     // SAFETY: the vectors partition the row, which the first terms initialise.
     unsafe {
-        let (factors, to) = (array::from_fn(|term| *a.at(0, first + term)), out.ptr);
+        let scaled = |x: V::Element| update.scale.map_or(x, |factor| x.times(factor));
+        let (factors, to) = (array::from_fn(|term| scaled(*a.at(0, first + term * gap))), out.ptr);
         for vector in 0..whole / V::LANES {
             add_vector::<V, N>(&rows, &factors, to, vector * V::LANES, V::LANES, accumulate);
         }

@@ -6,7 +6,7 @@ use num_complex::Complex;
 use super::element::Kernels;
 use super::plan::Tuning;
 use super::vector::{Baseline, Interleaved, Lanes, Vector};
-use super::{GemmElement, Matrix, Product, multiply, schedule};
+use super::{GemmElement, Matrix, Product, Update, multiply, schedule};
 use crate::VectorLevel;
 
 /// Blocks so small that matrices of a few dozen rows cross every kind of edge.
@@ -146,37 +146,50 @@ fn product<T: Sample>(a: &Operand<T>, b: &Operand<T>, out: &mut Operand<T>) -> P
         |operand: &Operand<T>| operand.matrix(operand.data.as_ptr().wrapping_add(operand.origin));
     let start = out.data.as_mut_ptr().wrapping_add(out.origin);
     let batch_strides = [a.strides[0], b.strides[0], out.strides[0]];
-    Product { m, n, k, a: input(a), b: input(b), out: out.matrix(start), batch, batch_strides }
+    let (a, b, out) = (input(a), input(b), out.matrix(start));
+    Product { m, n, k, a, b, out, batch, batch_strides, update: Update::REPLACE }
 }
 
-/// The memory of `out` after it has received `a · b`.
+/// The memory of `out` after it has been updated with `a · b`.
 fn compute<T: Sample>(
     a: &Operand<T>,
     b: &Operand<T>,
     out: &Operand<T>,
+    update: Update<T>,
     kernels: &'static Kernels<T>,
     tuning: &Tuning,
 ) -> Vec<T> {
     let mut out = out.clone();
     // SAFETY: each operand's memory spans its layout, and `out` is separate and has no broadcast axis.
-    unsafe { schedule::run(&product(a, b, &mut out), kernels, tuning) };
+    unsafe { schedule::run(&Product { update, ..product(a, b, &mut out) }, kernels, tuning) };
     out.data
 }
 
 fn check<T: Sample>(rng: &mut Rng, [batch, m, k, n]: [usize; 4], tuning: &Tuning) {
     let a = Operand::strided(rng, [batch, m, k], true).filled(|_, _, _| T::sample(rng));
     let b = Operand::strided(rng, [batch, k, n], true).filled(|_, _, _| T::sample(rng));
-    let out = Operand::strided(rng, [batch, m, n], false);
+    let mut out = Operand::strided(rng, [batch, m, n], false);
+    let update = match rng.bool() {
+        true => Update::REPLACE,
+        false => {
+            Update { scale: rng.bool().then(|| T::sample(rng)), accumulate: rng.usize(..4) > 0 }
+        }
+    };
+    if update.accumulate {
+        out = out.filled(|_, _, _| T::sample(rng));
+    }
     let expected = out.clone().filled(|item, row, col| {
         let term = |p| a.data[a.position(item, row, p)].times(b.data[b.position(item, p, col)]);
-        (0..k).map(term).fold(T::ZERO, T::plus)
+        let sum = (0..k).map(term).fold(T::ZERO, T::plus);
+        let sum = update.scale.map_or(sum, |factor| sum.times(factor));
+        if update.accumulate { sum.plus(out.data[out.position(item, row, col)]) } else { sum }
     });
     let levels =
         VectorLevel::available().into_iter().map(|level| (level.to_string(), T::kernels(level)));
     for (level, kernels) in levels.chain([("wide".into(), const { &Kernels::of::<T::Wide>() })]) {
         let strides = [a.strides, b.strides, out.strides];
-        let right = compute(&a, &b, &out, kernels, tuning) == expected.data;
-        assert!(right, "{batch} of {m} × {k} × {n} at {level}, with strides {strides:?}");
+        let right = compute(&a, &b, &out, update, kernels, tuning) == expected.data;
+        assert!(right, "{batch} of {m} × {k} × {n} at {level}, strides {strides:?}, {update:?}");
     }
 }
 
@@ -194,7 +207,7 @@ fn random_shape(rng: &mut Rng, bits: u32, most_terms: usize) -> [usize; 4] {
 fn check_random_products<T: Sample>() {
     let rng = &mut Rng::with_seed(size_of::<T>() as u64);
     for (cases, bits, most_terms, tuning) in
-        [(400, 8, 8_000, &CRAMPED), (40, 11, 40_000, &Tuning::MEASURED)]
+        [(600, 8, 8_000, &CRAMPED), (40, 11, 40_000, &Tuning::MEASURED)]
     {
         for _ in 0..cases {
             let shape = random_shape(rng, bits, most_terms);
@@ -224,7 +237,7 @@ fn full_sized_blocks_meet_at_their_edges() {
         [1, 50, 70, 70],
         [1, 50, depth + 1, 25],
         [1, 5, near + 1, 1],
-        [1, 1, 20, near + 1],
+        [1, 1, 20, 4 * near + 1],
     ] {
         check::<f64>(rng, shape, &Tuning::MEASURED);
     }
@@ -239,9 +252,11 @@ fn bits_do_not_depend_on_the_thread_count() {
         let [batch, m, k, n] = random_shape(rng, 9, 20_000);
         let a = Operand::strided(rng, [batch, m, k], true).filled(|_, _, _| rng.f32() - 0.5);
         let b = Operand::strided(rng, [batch, k, n], true).filled(|_, _, _| rng.f32() - 0.5);
-        let out = Operand::strided(rng, [batch, m, n], false);
+        let out = Operand::strided(rng, [batch, m, n], false).filled(|_, _, _| rng.f32());
+        let update = Update { scale: rng.bool().then_some(0.3), accumulate: rng.bool() };
         let [one, two, seven] = pools.each_ref().map(|pool| {
-            pool.install(|| compute(&a, &b, &out, f32::kernels(VectorLevel::best()), &CRAMPED))
+            let kernels = f32::kernels(VectorLevel::best());
+            pool.install(|| compute(&a, &b, &out, update, kernels, &CRAMPED))
         });
         assert!(one == two && one == seven, "{batch} of {m} × {k} × {n}");
     }
@@ -258,6 +273,7 @@ fn long_sums_stay_accurate() {
             &a,
             &b,
             &Operand::row_major([1, m, n]),
+            Update::REPLACE,
             f32::kernels(VectorLevel::best()),
             &Tuning::MEASURED,
         ) {
@@ -278,6 +294,7 @@ fn nan_and_infinity_reach_only_their_own_row() {
                 &a,
                 &b,
                 &Operand::row_major([1, 3, n]),
+                Update::REPLACE,
                 f64::kernels(level),
                 &Tuning::MEASURED,
             );

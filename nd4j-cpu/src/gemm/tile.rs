@@ -3,6 +3,7 @@
 // The indices address registers, and plain loops are the ones that are sure to be unrolled.
 #![expect(clippy::needless_range_loop)]
 
+use super::Update;
 use super::vector::Vector;
 
 /// Running sums for `ROWS` rows of `WIDTH` vectors.
@@ -39,24 +40,34 @@ impl<V: Vector, const ROWS: usize, const WIDTH: usize> Tile<V, ROWS, WIDTH> {
         }
     }
 
-    /// Stores the rows at `offsets` from `out`, or adds them to what is there.
+    /// Updates the rows at `offsets` from `out`.
     #[inline(always)]
     pub(super) unsafe fn write(
         self,
         out: *mut V::Element,
         offsets: &[isize; ROWS],
         lanes: usize,
-        accumulate: bool,
+        update: &Update<V::Element>,
     ) {
         // SAFETY: the caller vouches for the rows, which are initialised if they are added to. A row
         // is loaded whole before any of it is stored, so overlapping vectors agree.
         unsafe {
+            let mut rows = [[V::zero(); WIDTH]; ROWS];
             for i in 0..ROWS {
-                let to = out.offset(offsets[i]);
-                let mut row = [V::zero(); WIDTH];
                 for j in 0..WIDTH {
-                    row[j] = V::total(self.0[i][j]);
+                    rows[i][j] = V::total(self.0[i][j]);
                 }
+            }
+            if let Some(factor) = &update.scale {
+                for i in 0..ROWS {
+                    for j in 0..WIDTH {
+                        rows[i][j] = rows[i][j].scaled(factor);
+                    }
+                }
+            }
+            let accumulate = update.accumulate;
+            for i in 0..ROWS {
+                let (to, mut row) = (out.offset(offsets[i]), rows[i]);
                 if accumulate {
                     let earlier = Self::load(to, lanes);
                     for j in 0..WIDTH {

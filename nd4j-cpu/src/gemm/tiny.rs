@@ -5,9 +5,9 @@ use std::{array, hint};
 
 use super::tile::Tile;
 use super::vector::{Kernel, Target, Vector};
-use super::{Product, span};
+use super::{Product, Update, span};
 
-/// Computes a whole batch, in which `b` and `out` have contiguous rows.
+/// Computes a whole batch, in which `b` and `out` have contiguous rows and `out` is just replaced.
 pub(super) struct Tiny<V>(PhantomData<V>);
 
 impl<V: Vector> Kernel for Tiny<V> {
@@ -56,7 +56,7 @@ impl<V: Vector, const ROWS: usize, const WIDTH: usize> Kernel for TinyTiles<V, R
                         from_b.wrapping_offset(b.row_stride),
                     );
                 }
-                tile.write(item.out.at(row, 0).add(col), &out_rows, lanes, false);
+                tile.write(item.out.at(row, 0).add(col), &out_rows, lanes, &Update::REPLACE);
             }
             if WIDTH > 1 && col < last_col {
                 col = last_col.min(col + cols);

@@ -4,6 +4,7 @@
 //! arrive. It waits only for tasks that another thread has begun, and runs nothing else meanwhile.
 //! So a sleeping or busy pool can neither delay nor deadlock it, and it is never re-entered.
 
+mod each;
 mod helpers;
 mod job;
 mod split;
@@ -13,6 +14,8 @@ mod tests;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+pub use each::par_for_each;
+pub(crate) use each::threads_at_hand;
 use job::Job;
 pub(crate) use split::{GRAIN, for_each_range, is_worth_sharing, task_count};
 

@@ -131,6 +131,13 @@ pub(super) trait Vector: Copy {
     /// The value of a running sum.
     unsafe fn total(sum: Self::Sum) -> Self;
 
+    /// `self * factor`
+    #[inline(always)]
+    unsafe fn scaled(self, factor: &Self::Element) -> Self {
+        // SAFETY: the caller vouches for the instructions.
+        unsafe { Self::total(Self::scale_add([self], factor, [Self::empty_sum()])[0]) }
+    }
+
     #[inline(always)]
     unsafe fn empty_sum() -> Self::Sum {
         // SAFETY: a sum is plain numbers.
