@@ -1,7 +1,6 @@
 //! Working through a batch of matrices, and collecting the results.
 
 use faer::{MatMut, MatRef};
-
 use nd4j_api::{Error, INDArray, Layout, Order, Result, broadcast_shapes};
 use nd4j_buffer::{Buffer, Element};
 use nd4j_cpu::Array;
@@ -9,6 +8,8 @@ use smallvec::SmallVec;
 
 use crate::error::Outcome;
 use crate::matrix::writable;
+use crate::provider::Routines;
+use crate::share::{MOVE, try_for_each};
 use crate::strided::{Stack, Strided};
 
 type Shape = SmallVec<[usize; 6]>;
@@ -18,22 +19,57 @@ type Shape = SmallVec<[usize; 6]>;
 pub(crate) struct Batch<'a> {
     pub op: &'static str,
     pub shape: &'a [usize],
+    /// The work at each position, or 0 if positions are not to be shared among threads.
+    pub work: usize,
 }
 
 impl Batch<'_> {
-    /// Calls `body` with each position, and says which matrix failed.
-    pub(crate) fn each(self, mut body: impl FnMut(usize) -> Outcome) -> Result<()> {
-        (0..self.shape.iter().product())
-            .try_for_each(|i| body(i).map_err(|fault| fault.at(self.op, self.shape, i)))
+    /// Lets threads share out the batch, if its matrices are too small to occupy them singly.
+    pub(crate) fn shared<T>(self, routines: Routines<T>, [m, n]: [usize; 2]) -> Self {
+        /// Below this, faer stays on one thread.
+        const LARGEST: usize = 200 * 200 * 200;
+        /// The checks and scratch of even the smallest matrix: about 0.3 µs.
+        const SETUP: usize = 8 << 10;
+        let work = m.saturating_mul(n).saturating_mul(m.min(n) + 4 * MOVE);
+        let is_shared = work <= LARGEST && !routines.0.has_own_threads();
+        Self { work: if is_shared { SETUP + work } else { 0 }, ..self }
     }
 
-    /// The same, unless `size` is 0: a batch of empty matrices can be too long to walk.
-    pub(crate) fn each_of_size(
+    /// Calls `body` with each position and its share of `results`, and says which matrix failed. It
+    /// does nothing if `size` is 0: a batch of empty matrices can be too long to walk.
+    pub(crate) fn fill<Item>(
         self,
         size: usize,
-        body: impl FnMut(usize) -> Outcome,
+        results: impl ExactSizeIterator<Item = Item> + Send,
+        body: impl Fn(usize, Item) -> Outcome + Sync,
     ) -> Result<()> {
-        if size == 0 { Ok(()) } else { self.each(body) }
+        if size == 0 {
+            return Ok(());
+        }
+        try_for_each(results, self.work, &body)
+            .map_err(|(i, fault)| fault.at(self.op, self.shape, i))
+    }
+
+    /// A row-major matrix for each position, each of which `body` is given as zeros.
+    pub(crate) fn matrices<T: Element>(
+        self,
+        sides: [usize; 2],
+        body: impl Fn(usize, MatMut<'_, T>) -> Outcome + Sync,
+    ) -> Result<Array<T>> {
+        let mut results = self.results(&sides)?;
+        self.fill(results.size, results.matrices(), body)?;
+        Ok(results.finish())
+    }
+
+    /// The same, for a vector.
+    pub(crate) fn vectors<T: Element>(
+        self,
+        len: usize,
+        body: impl Fn(usize, &mut [T]) -> Outcome + Sync,
+    ) -> Result<Array<T>> {
+        let mut results = self.results(&[len])?;
+        self.fill(len, results.runs(), body)?;
+        Ok(results.finish())
     }
 
     /// Zeros of shape `tail` for each position, in row-major order.
@@ -42,10 +78,12 @@ impl Batch<'_> {
         let layout =
             Layout::dense(&shape[..], Order::RowMajor).map_err(|error| error.within(self.op))?;
         let buffer = Buffer::zeros(layout.len()).map_err(|cause| Error::new(self.op, cause))?;
-        Ok(Results { buffer, layout, size: tail.iter().product(), column_major: false })
+        let [count, size] =
+            [self.shape, tail].map(|axes| axes.iter().fold(1, |all, &len| len.saturating_mul(all)));
+        Ok(Results { buffer, layout, count, size, column_major: false })
     }
 
-    /// A matrix of zeros for each position, each in the column-major order that kernels work in.
+    /// A matrix of zeros for each position, each in column-major order.
     pub(crate) fn factors<T: Element>(self, rows: usize, cols: usize) -> Result<Results<T>> {
         let results = self.results(&[cols, rows])?;
         let mut shape = Shape::from_slice(results.layout.shape());
@@ -58,10 +96,10 @@ impl Batch<'_> {
     /// An array of one value for each position.
     pub(crate) fn map<T: Element>(
         self,
-        mut value: impl FnMut(usize) -> Outcome<T>,
+        value: impl Fn(usize) -> Outcome<T> + Sync,
     ) -> Result<Array<T>> {
         let mut results = self.results(&[])?;
-        self.each(|i| value(i).map(|value| results.run(i)[0] = value))?;
+        self.fill(1, results.runs(), |i, run| value(i).map(|value| run[0] = value))?;
         Ok(results.finish())
     }
 }
@@ -70,23 +108,28 @@ impl Batch<'_> {
 pub(crate) struct Results<T> {
     buffer: Buffer<T>,
     layout: Layout,
+    /// The positions.
+    count: usize,
     /// The elements at each position.
     size: usize,
     column_major: bool,
 }
 
 impl<T: Element> Results<T> {
-    pub(crate) fn run(&mut self, position: usize) -> &mut [T] {
-        &mut writable(&mut self.buffer)[position * self.size..][..self.size]
+    /// The results at each position.
+    pub(crate) fn runs(&mut self) -> impl ExactSizeIterator<Item = &mut [T]> + Send {
+        let (mut rest, size) = (writable(&mut self.buffer), self.size);
+        (0..self.count).map(move |_| rest.split_off_mut(..size).expect("each position has a run"))
     }
 
-    /// The results at `position`, for a shape that ends in two axes of a matrix.
-    pub(crate) fn matrix(&mut self, position: usize) -> MatMut<'_, T> {
+    /// The same, for a shape that ends in two axes of a matrix.
+    pub(crate) fn matrices(&mut self) -> impl ExactSizeIterator<Item = MatMut<'_, T>> + Send {
         let &[rows, cols] = self.layout.shape().last_chunk().expect("the results are matrices");
-        match self.column_major {
-            true => MatMut::from_column_major_slice_mut(self.run(position), rows, cols),
-            false => MatMut::from_row_major_slice_mut(self.run(position), rows, cols),
-        }
+        let column_major = self.column_major;
+        self.runs().map(move |run| match column_major {
+            true => MatMut::from_column_major_slice_mut(run, rows, cols),
+            false => MatMut::from_row_major_slice_mut(run, rows, cols),
+        })
     }
 
     pub(crate) fn into_buffer(self) -> Buffer<T> {
@@ -132,9 +175,9 @@ impl<'a> Maps<'a> {
     pub(crate) fn apply<T: Element>(
         self,
         b: Strided<'_, T>,
-        mut body: impl FnMut(usize, MatRef<'_, T>, MatMut<'_, T>) -> Outcome,
+        body: impl Fn(usize, MatRef<'_, T>, MatMut<'_, T>) -> Outcome + Sync,
     ) -> Result<Array<T>> {
-        let Batch { op, shape: own } = self.batch;
+        let Batch { op, shape: own, work } = self.batch;
         let b = b.stack_or_column(op)?;
         let refuse = |rule| Error::mismatch(op, &[own, self.tail].concat(), b.whole.shape, rule);
         if b.rows() != self.from {
@@ -156,13 +199,13 @@ impl<'a> Maps<'a> {
         };
         let tail: Shape =
             self.to.into_iter().chain((b.whole.shape.len() > 1).then(|| b.cols())).collect();
-        let mut results = Batch { op, shape: common }.results(&tail)?;
-        for i in 0..results.buffer.len().checked_div(results.size).unwrap_or(0) {
-            let position = source(own, common, i);
-            let x =
-                MatMut::from_row_major_slice_mut(results.run(i), self.to.unwrap_or(1), b.cols());
-            body(position, b.get(source(b.batch, common, i)), x)
-                .map_err(|fault| fault.at(op, own, position))?;
+        let mut results = Batch { shape: common, ..self.batch }.results(&tail)?;
+        if results.size > 0 {
+            try_for_each(results.runs(), work, &|i, run| {
+                let x = MatMut::from_row_major_slice_mut(run, self.to.unwrap_or(1), b.cols());
+                body(source(own, common, i), b.get(source(b.batch, common, i)), x)
+            })
+            .map_err(|(i, fault)| fault.at(op, own, source(own, common, i)))?;
         }
         Ok(results.finish())
     }
@@ -180,6 +223,6 @@ fn source(shape: &[usize], common: &[usize], mut position: usize) -> usize {
 
 impl<'a, T> Stack<'a, T> {
     pub(crate) fn batch(&self, op: &'static str) -> Batch<'a> {
-        Batch { op, shape: self.batch }
+        Batch { op, shape: self.batch, work: 0 }
     }
 }

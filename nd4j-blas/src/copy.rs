@@ -2,13 +2,15 @@
 
 use std::array;
 
-use faer::reborrow::ReborrowMut;
+use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef};
-use nd4j_api::{INDArrayMut, Layout};
+use nd4j_api::INDArrayMut;
 use nd4j_buffer::Element;
-use nd4j_cpu::{ArrayView, ArrayViewMut};
 
-use crate::matrix::{column, column_mut};
+use crate::Triangle;
+use crate::matrix::{column, column_mut, lies_in_rows};
+use crate::share::{MOVE, for_each_band};
+use crate::strided::{view, view_mut};
 
 /// Eight lines of one cache set are what L1 holds, and a stride of 4 KiB puts all in one.
 const TILE: usize = 8;
@@ -20,7 +22,7 @@ pub(crate) fn map_into<T, U: Copy>(
     f: impl Fn(U) -> T,
 ) {
     assert!(to.shape() == from.shape());
-    if to.ncols() > 1 && to.col_stride().unsigned_abs() < to.row_stride().unsigned_abs() {
+    if lies_in_rows(to.rb()) {
         (to, from) = (to.transpose_mut(), from.transpose());
     }
     let (rows, cols) = to.shape();
@@ -66,25 +68,35 @@ pub(crate) fn copy<T: Copy>(to: MatMut<'_, T>, from: MatRef<'_, T>) {
 /// in a quarter of the time.
 pub(crate) fn pack<T: Element>(to: MatMut<'_, T>, from: MatRef<'_, T>) {
     const LARGE: usize = 128 * 128;
-    let shape = [from.nrows(), from.ncols()];
-    let layout = |strides: [isize; 2]| Layout::new(shape, &strides, 0).ok();
-    let layouts = || {
-        layout([to.row_stride(), to.col_stride()])
-            .zip(layout([from.row_stride(), from.col_stride()]))
-    };
-    let is_large = shape[0] * shape[1] >= LARGE && to.shape() == from.shape();
-    // A negative stride would need an offset, and has no layout here.
-    let Some((to_layout, from_layout)) = is_large.then(layouts).flatten() else {
+    if from.nrows() * from.ncols() < LARGE {
         return copy(to, from);
-    };
-    // SAFETY: these are the two borrowed matrices, each from its first element.
-    let (mut to, from) = unsafe {
-        (
-            ArrayViewMut::from_raw_parts(to_layout, to.as_ptr_mut()),
-            ArrayView::from_raw_parts(from_layout, from.as_ptr()),
-        )
-    };
-    to.assign(from).expect("the shapes are equal");
+    }
+    view_mut(to).assign(view(from)).expect("the shapes are equal");
+}
+
+/// The same, for one triangle of a square matrix. `to` is column-major.
+pub(crate) fn pack_triangle<T: Element>(
+    to: MatMut<'_, T>,
+    from: MatRef<'_, T>,
+    triangle: Triangle,
+) {
+    let n = from.nrows();
+    for_each_band(to, MOVE / 2 * n, &|start, mut band| {
+        let span = start..start + band.ncols();
+        let (to, from) = (band.rb_mut(), from.get(.., span.clone()));
+        let (square, stored) = (to.get_mut(span.clone(), ..), from.get(span.clone(), ..));
+        let rest = match triangle {
+            Triangle::Lower => {
+                copy_lower(square, stored);
+                span.end..n
+            }
+            Triangle::Upper => {
+                copy_lower(square.transpose_mut(), stored.transpose());
+                0..start
+            }
+        };
+        pack(band.get_mut(rest.clone(), ..), from.get(rest, ..));
+    });
 }
 
 /// Copies the diagonal and what lies below it. `from` is at least as tall as it is wide.

@@ -18,6 +18,7 @@ pub trait BlasElement: Inexact + Sealed {
 
 pub trait Sealed: Sized + 'static {
     /// This type's column of `table`.
+    #[doc(hidden)]
     fn routines(table: &Table) -> Routines<Self>;
 }
 

@@ -20,13 +20,13 @@
 //!
 //! The crate owns linear algebra on the CPU, and the choice of who computes it. It knows nothing of
 //! other backends or of expressions. Everything in `nd4j-cpu` is exported here too, so this is the
-//! only dependency that a project needs. It keeps these invariants:
+//! only dependency that a project needs, and its features are passed on. It keeps these invariants:
 //!
 //! - Any strides give the right answer, and only a view's own elements are written.
 //! - Shapes and sizes are checked here, so BLAS is never given an argument that it would refuse.
 //! - A routine that returns an error has changed nothing.
 //! - The feature `openblas` adds a provider, and changes no result until that is selected.
-//! - Matrices of up to 8 × 8 stay on the calling thread, and their scratch comes from the pool.
+//! - A matrix of up to 8 × 8 stays on one thread, and its scratch comes from the pool.
 
 mod batch;
 mod blas;
@@ -38,6 +38,7 @@ mod linalg;
 mod matrix;
 mod options;
 mod provider;
+mod share;
 mod strided;
 
 pub use nd4j_cpu::*;

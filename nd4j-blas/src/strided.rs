@@ -1,11 +1,12 @@
-//! Arrays, seen as vectors, matrices and stacks of matrices.
+//! Arrays seen as vectors, matrices and stacks of matrices, and matrices seen as arrays.
 
 use std::marker::PhantomData;
 
+use faer::reborrow::Reborrow;
 use faer::{ColMut, ColRef, MatMut, MatRef};
-use nd4j_api::{Error, Result};
+use nd4j_api::{Error, Layout, Result};
 use nd4j_buffer::Element;
-use nd4j_cpu::{CpuArray, CpuArrayMut};
+use nd4j_cpu::{ArrayView, ArrayViewMut, CpuArray, CpuArrayMut};
 
 /// A borrowed array of any rank.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +27,7 @@ unsafe impl<T: Sync> Sync for Strided<'_, T> {}
 type Axis = (usize, isize);
 
 /// A stride that is never stepped along may be anything, so it is replaced by one that is harmless.
+#[inline]
 fn tidied((len, stride): Axis) -> Axis {
     (len, if len > 1 { stride } else { 1 })
 }
@@ -73,6 +75,7 @@ impl<'a, T: Element> Strided<'a, T> {
     }
 
     /// A stack, with an array of rank 1 taken as one column.
+    #[inline]
     pub(crate) fn stack_or_column(self, op: &'static str) -> Result<Stack<'a, T>> {
         let axis = |axis: usize| tidied((self.shape[axis], self.strides[axis]));
         let (leading, axes) = match self.shape.len() {
@@ -115,6 +118,7 @@ pub(crate) struct Stack<'a, T> {
 
 impl<'a, T: Element> Stack<'a, T> {
     /// A factor that this crate made, and so knows to have two axes.
+    #[inline]
     pub(crate) fn of(array: &'a impl CpuArray<T>) -> Self {
         Strided::of(array).stack("").expect("a factor is a matrix or a batch")
     }
@@ -152,4 +156,25 @@ impl<'a, T: Element> Stack<'a, T> {
             }
         }
     }
+}
+
+/// A matrix's layout, and the lowest of its elements, from which that counts.
+fn placement<T>(mat: MatRef<'_, T>) -> (Layout, *const T) {
+    let (shape, strides) = ([mat.nrows(), mat.ncols()], [mat.row_stride(), mat.col_stride()]);
+    let below = |axis: usize| shape[axis].saturating_sub(1) * strides[axis].min(0).unsigned_abs();
+    let offset = if shape.contains(&0) { 0 } else { below(0) + below(1) };
+    let layout = Layout::new(shape, &strides, offset).expect("the matrix is part of an array");
+    (layout, mat.as_ptr().wrapping_sub(offset))
+}
+
+pub(crate) fn view<T: Element>(mat: MatRef<'_, T>) -> ArrayView<'_, T> {
+    let (layout, base) = placement(mat);
+    // SAFETY: these are the borrowed matrix's elements.
+    unsafe { ArrayView::from_raw_parts(layout, base) }
+}
+
+pub(crate) fn view_mut<T: Element>(mat: MatMut<'_, T>) -> ArrayViewMut<'_, T> {
+    let (layout, base) = placement(mat.rb());
+    // SAFETY: these are the exclusively borrowed matrix's elements, which are distinct.
+    unsafe { ArrayViewMut::from_raw_parts(layout, base.cast_mut()) }
 }

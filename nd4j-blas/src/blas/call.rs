@@ -6,7 +6,7 @@ use nd4j_api::{Error, Result};
 use nd4j_cpu::{CpuArray, CpuArrayMut};
 
 use crate::error::Outcome;
-use crate::matrix::{Input, Mirror, Triangular, rescale};
+use crate::matrix::{Action, Input, Mirror, Triangular, rescale};
 use crate::provider::{Routines, Table};
 use crate::strided::{Strided, StridedMut};
 use crate::{BlasElement, Provider, Side};
@@ -188,13 +188,6 @@ impl Call {
         rescale(b, None, alpha);
         Ok(())
     }
-}
-
-/// What a triangular matrix is used for.
-#[derive(Clone, Copy)]
-pub(super) enum Action {
-    Multiply,
-    Solve,
 }
 
 fn is_empty<T>(mat: MatRef<'_, T>) -> bool {

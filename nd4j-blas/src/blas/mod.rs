@@ -10,10 +10,10 @@ use nd4j_cpu::{CpuArray, CpuArrayMut};
 
 pub use operand::{Adjoint, MatrixOperand};
 
-use crate::matrix::{Input, Mirror, Triangular};
+use crate::matrix::{Action, Input, Mirror, Triangular};
 use crate::provider::iamax;
 use crate::{BlasElement, Diagonal, Provider, Side, Triangle};
-use call::{Action, Call};
+use call::Call;
 
 impl<P: Provider + ?Sized> Blas for P {}
 
@@ -281,6 +281,17 @@ pub trait Blas: Provider {
 
     /// `x = a⁻¹ x`, for one triangle of `a` as it is passed, after any transpose.
     ///
+    /// ```
+    /// use nd4j_blas::prelude::*;
+    ///
+    /// let (a, mut x) = (array![[2.0, 0.0], [1.0, 4.0]], array![4.0, 8.0]);
+    /// Faer.trsv(Triangle::Upper, Diagonal::Stored, &a.t(), &mut x)?;
+    /// assert_eq!(x, array![1.0, 2.0]);
+    /// Faer.trmv(Triangle::Lower, Diagonal::Unit, &a, &mut x)?;
+    /// assert_eq!(x, array![1.0, 3.0]);
+    /// # Ok::<(), nd4j_blas::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// The shapes do not fit, or there is a zero on the diagonal.
     fn trsv<T: BlasElement>(
@@ -354,6 +365,17 @@ pub trait Blas: Provider {
     }
 
     /// One triangle of `c = alpha a aᵀ + beta c`. The other is left alone.
+    ///
+    /// ```
+    /// use nd4j_blas::prelude::*;
+    ///
+    /// let (mut c, mut y) = (Array::zeros([2, 2])?, Array::zeros([2])?);
+    /// Faer.syrk(Triangle::Lower, 1.0, &array![[1.0], [3.0]], 0.0, &mut c)?;
+    /// assert_eq!(c, array![[1.0, 0.0], [3.0, 9.0]]);
+    /// Faer.symv(Triangle::Lower, 1.0, &c, &array![1.0, 1.0], 0.0, &mut y)?;
+    /// assert_eq!(y, array![4.0, 12.0]);
+    /// # Ok::<(), nd4j_blas::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The shapes do not fit.

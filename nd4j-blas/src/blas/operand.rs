@@ -33,6 +33,7 @@ pub struct Described<'a, T> {
 }
 
 pub trait Sealed<T> {
+    #[doc(hidden)]
     fn describe(&self) -> Described<'_, T>;
 }
 

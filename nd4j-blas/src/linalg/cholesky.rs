@@ -12,10 +12,10 @@ use super::Using;
 use super::condition::{Conditioned, norm_estimate, reciprocal, require, scale_rows};
 
 use crate::batch::{Batch, Maps};
-use crate::copy::{copy, map_into, pack};
+use crate::copy::{copy, map_into, pack_triangle};
 use crate::element::{abs, conj, epsilon, real_part, unscale};
 use crate::error::Outcome;
-use crate::matrix::{Scratch, Triangular, check_finite, column, column_mut, update};
+use crate::matrix::{Scratch, Triangular, check_finite, column, update};
 use crate::provider::Routines;
 use crate::strided::{Stack, Strided};
 use crate::{BlasElement, Triangle};
@@ -41,18 +41,13 @@ pub struct Cholesky<T: BlasElement> {
 impl<T: BlasElement> Cholesky<T> {
     pub(super) fn new(a: Using<'_, T>) -> Result<Self> {
         let stack = a.array.squares("cholesky")?;
-        let (batch, n, routines) = (stack.batch("cholesky"), stack.rows(), a.routines(&stack));
+        let (batch, n, routines) = (a.batch("cholesky", &stack), stack.rows(), a.routines(&stack));
         let mut lower = batch.factors(n, n)?;
-        batch.each_of_size(n, |i| {
-            let mut work = lower.matrix(i);
-            pack(work.rb_mut(), stack.get(i));
+        batch.fill(n, lower.matrices(), |i, mut work| {
+            pack_triangle(work.rb_mut(), stack.get(i), Triangle::Lower);
             check_finite(work.rb(), Some(Triangle::Lower))?;
             routines.0.cholesky(work.rb_mut())?;
-            for i in 0..n {
-                let column = column_mut(work.rb_mut(), i);
-                column[..i].fill(T::ZERO);
-                column[i] = real_part(column[i]);
-            }
+            (0..n).for_each(|i| work[(i, i)] = real_part(work[(i, i)]));
             Ok(())
         })?;
         let (lower, estimates) = (lower.finish(), OnceLock::new());
@@ -81,7 +76,7 @@ impl<T: BlasElement> Cholesky<T> {
     /// # Errors
     /// There is not the memory.
     pub fn upper(&self) -> Result<Array<T>> {
-        self.squares("upper", |i, upper| {
+        self.batch("upper").matrices(self.stack().sides(), |i, upper| {
             map_into(upper, self.stack().get(i).transpose(), conj);
             Ok(())
         })
@@ -109,7 +104,7 @@ impl<T: BlasElement> Cholesky<T> {
     /// [`rcond`](Self::rcond) is below the type's epsilon.
     #[doc(alias = "potri")]
     pub fn inv(&self) -> Result<Array<T>> {
-        self.squares("inv", |i, mut x| {
+        self.batch("inv").matrices(self.stack().sides(), |i, mut x| {
             self.check_condition(i)?;
             self.routines.0.invert(self.factor(i), self.factor(i).adjoint(), x.rb_mut())?;
             for row in 0..x.nrows() {
@@ -150,17 +145,6 @@ impl<T: BlasElement> Cholesky<T> {
         Triangular::new(self.stack().get(i), Triangle::Lower)
     }
 
-    /// An array of `A`'s shape, with each matrix of zeros filled by `fill`.
-    fn squares(
-        &self,
-        op: &'static str,
-        fill: impl Fn(usize, MatMut<'_, T>) -> Outcome,
-    ) -> Result<Array<T>> {
-        let mut results = self.batch(op).results(&self.stack().sides())?;
-        self.batch(op).each_of_size(self.stack().rows(), |i| fill(i, results.matrix(i)))?;
-        Ok(results.finish())
-    }
-
     fn check_condition(&self, i: usize) -> Outcome {
         if self.allows_ill_conditioned {
             Ok(())
@@ -177,7 +161,7 @@ impl<T: BlasElement> Cholesky<T> {
 
 impl<T: BlasElement> Conditioned for Cholesky<T> {
     fn batch(&self, op: &'static str) -> Batch<'_> {
-        self.stack().batch(op)
+        self.stack().batch(op).shared(self.routines, self.stack().sides())
     }
 
     fn estimates(&self) -> &OnceLock<Buffer<f64>> {

@@ -15,7 +15,8 @@ use crate::batch::Batch;
 use crate::element::{abs, abs1, phase, scale};
 use crate::error::Outcome;
 use crate::matrix::{Scratch, column, set_diagonal, update, writable};
-use crate::provider::{SMALL, iamax};
+use crate::provider::{SMALL, iamax, vectorised};
+use crate::share::try_for_each;
 use crate::{BlasElement, LinalgErrorKind};
 
 /// Refuses a reciprocal condition number below `limit`.
@@ -34,7 +35,7 @@ pub(super) fn reciprocal(norm: f64, inverse_norm: f64) -> f64 {
 }
 
 /// A factorisation that can estimate its condition, once, when that is first needed.
-pub(super) trait Conditioned {
+pub(super) trait Conditioned: Sync {
     fn batch(&self, op: &'static str) -> Batch<'_>;
     fn estimates(&self) -> &OnceLock<Buffer<f64>>;
     /// The reciprocal condition number of one matrix.
@@ -44,10 +45,12 @@ pub(super) trait Conditioned {
         if let Some(known) = self.estimates().get() {
             return Ok(known[position]);
         }
-        let mut found = Buffer::zeros(self.batch("").shape.iter().product())?;
-        for (position, rcond) in writable(&mut found).iter_mut().enumerate() {
-            *rcond = self.estimate(position)?;
-        }
+        let Batch { shape, work, .. } = self.batch("");
+        let mut found = Buffer::zeros(shape.iter().product())?;
+        try_for_each(writable(&mut found).iter_mut(), work, &|position, rcond| {
+            self.estimate(position).map(|estimate| *rcond = estimate)
+        })
+        .map_err(|(_, fault)| fault)?;
         Ok(self.estimates().get_or_init(|| found)[position])
     }
 
@@ -130,21 +133,30 @@ impl<'a> Scaling<'a> {
         Self { rows, cols: &rest[..rows.len()], norm: rest[rows.len()] }
     }
 
-    /// Fills the zeros of `numbers` from a finite, column-major `a`.
-    pub(super) fn measure<T: BlasElement>(a: MatRef<'_, T>, numbers: &mut [f64]) {
-        let n = a.nrows();
-        let (rows, rest) = numbers.split_at_mut(n);
-        for col in 0..n {
-            rows.iter_mut().zip(column(a, col)).for_each(|(size, &x)| *size = max(*size, abs1(x)));
+    /// Fills the zeros of `numbers` from a finite, row-major `a`.
+    pub(super) fn measure<T: BlasElement>(a: MatRef<'_, T>, numbers: &mut [f64]) -> Outcome {
+        let mut sums = Scratch::<f64>::zeros(a.ncols(), 1)?;
+        let sums = sums.elements();
+        let (rows, rest) = numbers.split_at_mut(a.nrows());
+        let (cols, norm) = rest.split_at_mut(a.ncols());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (index, size) in rows.iter_mut().enumerate() {
+                    let row = column(a.transpose(), index);
+                    *size = largest(row).max(f64::MIN_POSITIVE);
+                    let weight = size.recip();
+                    for ((size, sum), &x) in cols.iter_mut().zip(sums.iter_mut()).zip(row) {
+                        (*size, *sum) = (max(*size, abs1(x) * weight), *sum + abs1(x) * weight);
+                    }
+                }
+            },
+        );
+        for (size, sum) in cols.iter_mut().zip(sums) {
+            *size = size.max(f64::MIN_POSITIVE);
+            norm[0] = max(norm[0], *sum / *size);
         }
-        let invert = |size: &mut f64| *size = size.max(f64::MIN_POSITIVE).recip();
-        rows.iter_mut().for_each(invert);
-        for col in 0..n {
-            let (largest, sum) = largest_and_sum(column(a, col), rows);
-            rest[col] = largest.max(f64::MIN_POSITIVE);
-            rest[n] = max(rest[n], sum / rest[col]);
-        }
-        rows.iter_mut().for_each(|size| *size = size.recip());
+        Ok(())
     }
 
     /// The exact reciprocal condition number, given the row-major inverse.
@@ -166,18 +178,13 @@ fn max(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
-/// Of the weighted magnitudes, in several lanes so that it vectorises.
-fn largest_and_sum<T: BlasElement>(x: &[T], weights: &[f64]) -> (f64, f64) {
-    const LANES: usize = 8;
-    let (mut largest, mut sum) = ([0.0; LANES], [0.0; LANES]);
-    let mut add = |x: &[T], weights: &[f64]| {
-        for (lane, (&x, weight)) in x.iter().zip(weights).enumerate() {
-            largest[lane] = max(largest[lane], abs1(x) * weight);
-            sum[lane] += abs1(x) * weight;
-        }
-    };
-    let (x, weights) = (x.as_chunks::<LANES>(), weights.as_chunks::<LANES>());
-    x.0.iter().zip(weights.0).for_each(|(x, weights)| add(x, weights));
-    add(x.1, weights.1);
-    (largest.into_iter().fold(0.0, max), sum.into_iter().sum())
+/// The largest magnitude, found in several lanes so that it vectorises.
+#[inline(always)]
+fn largest<T: BlasElement>(x: &[T]) -> f64 {
+    let (chunks, rest) = x.as_chunks::<8>();
+    let mut lanes = [0.0; 8];
+    for chunk in chunks {
+        lanes.iter_mut().zip(chunk).for_each(|(lane, &x)| *lane = max(*lane, abs1(x)));
+    }
+    rest.iter().map(|&x| abs1(x)).fold(lanes.into_iter().fold(0.0, max), max)
 }

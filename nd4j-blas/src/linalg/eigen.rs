@@ -36,18 +36,30 @@ pub struct Eigh<T: BlasElement> {
     routines: Routines<T>,
 }
 
+/// The values at each position, with the vectors if those are wanted.
+fn paired<'a, V: Element, T: Element>(
+    values: &'a mut Results<V>,
+    vectors: Option<&'a mut Results<T>>,
+) -> impl ExactSizeIterator<Item = (&'a mut [V], Option<MatMut<'a, T>>)> + Send {
+    let mut vectors = vectors.map(Results::matrices);
+    values.runs().map(move |values| (values, vectors.as_mut().and_then(Iterator::next)))
+}
+
 pub(super) fn hermitian<T: BlasElement>(
     op: &'static str,
     a: Using<'_, T>,
-    mut vectors: Option<&mut Results<T>>,
+    vectors: Option<&mut Results<T>>,
 ) -> Result<Array<T::Real>> {
     let stack = a.array.squares(op)?;
     let mut values = stack.batch(op).results(&[stack.rows()])?;
-    stack.batch(op).each_of_size(stack.rows(), |i| {
-        let copy = Scratch::finite(stack.get(i), Some(Triangle::Lower))?;
-        let vectors = vectors.as_mut().map(|vectors| vectors.matrix(i));
-        find_real(values.run(i), |found| a.routines(&stack).0.eigh(copy.as_ref(), found, vectors))
-    })?;
+    a.batch(op, &stack).fill(
+        stack.rows(),
+        paired(&mut values, vectors),
+        |i, (values, vectors)| {
+            let copy = Scratch::finite(stack.get(i), Some(Triangle::Lower))?;
+            find_real(values, |found| a.routines(&stack).0.eigh(copy.as_ref(), found, vectors))
+        },
+    )?;
     Ok(values.finish())
 }
 
@@ -80,7 +92,8 @@ impl<T: BlasElement> Eigh<T> {
     /// `b` does not fit, or an eigenvalue's magnitude is below `n ε` times the greatest.
     pub fn solve(&self, b: &impl CpuArray<T>) -> Result<Array<T>> {
         let stack = Stack::of(&self.vectors);
-        Maps::solving(stack.batch("solve"), &stack.sides()).apply(Strided::of(b), |i, b, x| {
+        let batch = stack.batch("solve").shared(self.routines, stack.sides());
+        Maps::solving(batch, &stack.sides()).apply(Strided::of(b), |i, b, x| {
             let (values, v) = (run_of(&self.values, i), stack.get(i));
             let sizes = || values.iter().map(|value| value.cast::<f64>().abs());
             let spread = sizes().fold(0.0, f64::max) / sizes().fold(f64::INFINITY, f64::min);
@@ -112,15 +125,14 @@ pub struct Eig<T: BlasElement> {
 pub(super) fn general<T: BlasElement>(
     op: &'static str,
     a: Using<'_, T>,
-    mut vectors: Option<&mut Results<T::Complex>>,
+    vectors: Option<&mut Results<T::Complex>>,
 ) -> Result<Array<T::Complex>> {
     let stack = a.array.squares(op)?;
     let n = stack.rows();
     let mut values = stack.batch(op).results(&[n])?;
-    stack.batch(op).each_of_size(n, |i| {
+    a.batch(op, &stack).fill(n, paired(&mut values, vectors), |i, (values, vectors)| {
         let copy = Scratch::finite(stack.get(i), None)?;
         let mut scratch = Scratch::zeros(n, if vectors.is_some() { n + 1 } else { 1 })?;
-
         let (found, mut basis) = scratch.as_mut().split_at_col_mut(1);
         let found = column_mut(found, 0);
         a.routines(&stack).0.eig(
@@ -128,10 +140,10 @@ pub(super) fn general<T: BlasElement>(
             found,
             vectors.is_some().then(|| basis.rb_mut()),
         )?;
-        values.run(i).iter_mut().zip(found).for_each(|(value, found)| *value = found.cast());
-        if let Some(vectors) = &mut vectors {
+        values.iter_mut().zip(found).for_each(|(value, found)| *value = found.cast());
+        if let Some(vectors) = vectors {
             normalise(basis.rb_mut())?;
-            map_into(vectors.matrix(i), basis.rb(), Element::cast);
+            map_into(vectors, basis.rb(), Element::cast);
         }
         Ok(())
     })?;

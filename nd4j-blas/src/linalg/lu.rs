@@ -16,8 +16,11 @@ use crate::batch::{Batch, Maps};
 use crate::copy::{copy, copy_lower, pack};
 use crate::element::epsilon;
 use crate::error::Outcome;
-use crate::matrix::{Triangular, check_finite, column_mut, has_subnormal_pivot, set_diagonal};
+use crate::matrix::{
+    Triangular, check_finite, column_mut, has_subnormal_pivot, set_diagonal, swap_rows,
+};
 use crate::provider::{Routines, portable};
+use crate::share::{MOVE, for_each_band};
 use crate::strided::{Stack, Strided};
 use crate::{BlasElement, Triangle};
 
@@ -75,24 +78,24 @@ impl<T: BlasElement> Lu<T> {
 
     fn factorise(op: &'static str, a: Using<'_, T>, is_for_solving: bool) -> Result<Self> {
         let stack = a.array.stack(op)?;
-        let (batch, [m, n], routines) = (stack.batch(op), stack.sides(), a.routines(&stack));
+        let (batch, [m, n], routines) = (a.batch(op, &stack), stack.sides(), a.routines(&stack));
         let is_measured = is_for_solving && m == n;
-        let mut packed = batch.factors(m, n)?;
+        let mut packed = batch.results(&[m, n])?;
         let mut pivots = batch.results(&[m.min(n)])?;
         let mut scalings = batch.results(&[if is_measured { Scaling::len(n) } else { 0 }])?;
-        batch.each_of_size(m * n, |i| {
-            let mut work = packed.matrix(i);
+        let results = packed.matrices().zip(pivots.runs()).zip(scalings.runs());
+        batch.fill(m * n, results, |i, ((mut work, pivots), scaling)| {
             pack(work.rb_mut(), stack.get(i));
             match check_finite(work.rb(), None) {
                 Err(kind) if is_for_solving => return Err(kind.into()),
-                Err(_) => return portable().0.lu(work, pivots.run(i)),
-                Ok(()) if is_measured => Scaling::measure(work.rb(), scalings.run(i)),
+                Err(_) => return portable().0.lu(work, pivots),
+                Ok(()) if is_measured => Scaling::measure(work.rb(), scaling)?,
                 Ok(()) => {}
             }
-            routines.0.lu(work.rb_mut(), pivots.run(i))?;
+            routines.0.lu(work.rb_mut(), pivots)?;
             if has_subnormal_pivot(work.rb()) {
                 copy(work.rb_mut(), stack.get(i));
-                portable().0.lu(work, pivots.run(i))?;
+                portable().0.lu(work, pivots)?;
             }
             Ok(())
         })?;
@@ -118,14 +121,11 @@ impl<T: BlasElement> Lu<T> {
     /// # Errors
     /// There is not the memory.
     pub fn lower(&self) -> Result<Array<T>> {
-        let (stack, batch) = (self.stack(), self.batch("lower"));
-        let mut lower = batch.results(&[stack.rows(), self.steps()])?;
-        batch.each_of_size(self.steps(), |i| {
-            copy_lower(lower.matrix(i), stack.get(i).subcols(0, self.steps()));
-            set_diagonal(lower.matrix(i), T::ONE);
+        self.batch("lower").matrices([self.stack().rows(), self.steps()], |i, mut lower| {
+            copy_lower(lower.rb_mut(), self.stack().get(i).subcols(0, self.steps()));
+            set_diagonal(lower, T::ONE);
             Ok(())
-        })?;
-        Ok(lower.finish())
+        })
     }
 
     /// A copy of `U`, which is `min(m, n)` × `n`.
@@ -133,16 +133,11 @@ impl<T: BlasElement> Lu<T> {
     /// # Errors
     /// There is not the memory.
     pub fn upper(&self) -> Result<Array<T>> {
-        let (stack, batch) = (self.stack(), self.batch("upper"));
-        let mut upper = batch.results(&[self.steps(), stack.cols()])?;
-        batch.each_of_size(self.steps(), |i| {
-            copy_lower(
-                upper.matrix(i).transpose_mut(),
-                stack.get(i).subrows(0, self.steps()).transpose(),
-            );
+        self.batch("upper").matrices([self.steps(), self.stack().cols()], |i, upper| {
+            let rows = self.stack().get(i).subrows(0, self.steps());
+            copy_lower(upper.transpose_mut(), rows.transpose());
             Ok(())
-        })?;
-        Ok(upper.finish())
+        })
     }
 
     /// `P`, as `m` indices: row `i` of `L U` is row `permutation[i]` of `A`.
@@ -150,15 +145,11 @@ impl<T: BlasElement> Lu<T> {
     /// # Errors
     /// There is not the memory.
     pub fn permutation(&self) -> Result<Array<i64>> {
-        let (m, batch) = (self.stack().rows(), self.batch("permutation"));
-        let mut rows = batch.results(&[m])?;
-        batch.each_of_size(m, |i| {
-            let rows = rows.run(i);
+        self.batch("permutation").vectors(self.stack().rows(), |i, rows| {
             rows.iter_mut().zip(0..).for_each(|(row, index)| *row = index);
             self.swaps(i).for_each(|(a, b)| rows.swap(a, b));
             Ok(())
-        })?;
-        Ok(rows.finish())
+        })
     }
 
     /// The `x` for which `A x = b`, with `b` as [`Linalg`](crate::Linalg) describes it.
@@ -184,16 +175,13 @@ impl<T: BlasElement> Lu<T> {
     /// # Errors
     /// As for [`solve`](Self::solve).
     pub fn inv(&self) -> Result<Array<T>> {
-        let (n, batch) = (self.squares("inv")?.rows(), self.batch("inv"));
-        let mut inverse = batch.results(&[n, n])?;
-        batch.each_of_size(n, |i| {
-            self.invert(i, inverse.matrix(i))?;
+        self.batch("inv").matrices(self.squares("inv")?.sides(), |i, mut inverse| {
+            self.invert(i, inverse.rb_mut())?;
             match self.allows_ill_conditioned {
                 true => Ok(()),
-                false => require(self.scaling(i).rcond(inverse.matrix(i).rb())?, epsilon::<T>()),
+                false => require(self.scaling(i).rcond(inverse.rb())?, epsilon::<T>()),
             }
-        })?;
-        Ok(inverse.finish())
+        })
     }
 
     /// The determinant: see [`Linalg::det`](crate::Linalg::det).
@@ -280,21 +268,21 @@ impl<T: BlasElement> Lu<T> {
         upper.check_pivots()?;
         self.routines.0.invert(lower, upper, x.rb_mut())?;
         let swaps = self.swaps(i).rev();
-        for row in 0..x.nrows() {
-            let row = column_mut(x.rb_mut().transpose_mut(), row);
-            swaps.clone().for_each(|(a, b)| row.swap(a, b));
+        if swaps.clone().next().is_some() {
+            for_each_band(x.transpose_mut(), MOVE * self.steps(), &|_, mut rows| {
+                for row in 0..rows.ncols() {
+                    let row = column_mut(rows.rb_mut(), row);
+                    swaps.clone().for_each(|(a, b)| row.swap(a, b));
+                }
+            });
         }
         Ok(())
     }
 }
 
-fn swap_rows<T: Copy>(mut x: MatMut<'_, T>, (a, b): (usize, usize)) {
-    (0..x.ncols()).for_each(|col| (x[(a, col)], x[(b, col)]) = (x[(b, col)], x[(a, col)]));
-}
-
 impl<T: BlasElement> Conditioned for Lu<T> {
     fn batch(&self, op: &'static str) -> Batch<'_> {
-        self.stack().batch(op)
+        self.stack().batch(op).shared(self.routines, self.stack().sides())
     }
 
     fn estimates(&self) -> &OnceLock<Buffer<f64>> {

@@ -21,6 +21,7 @@ pub use norm::MatrixNorm;
 pub use qr::Qr;
 pub use svd::Svd;
 
+use crate::batch::Batch;
 use crate::provider::{Routines, Sealed as _, Table};
 use crate::strided::{Stack, Strided};
 use crate::{BlasElement, Diagonal, Faer, Provider, Triangle};
@@ -53,9 +54,15 @@ impl<T: BlasElement> Using<'_, T> {
     fn routines(&self, stack: &Stack<'_, T>) -> Routines<T> {
         self.table.select(&stack.sides())
     }
+
+    /// The batch of `stack`, for work that its [`routines`](Self::routines) do.
+    fn batch<'a>(&self, op: &'static str, stack: &Stack<'a, T>) -> Batch<'a> {
+        stack.batch(op).shared(self.routines(stack), stack.sides())
+    }
 }
 
 pub trait Sealed<T> {
+    #[doc(hidden)]
     fn with_provider(&self) -> Using<'_, T>;
 }
 
@@ -235,6 +242,17 @@ pub trait Linalg<T: BlasElement>: Sealed<T> {
     }
 
     /// The shortest `x` that minimises `‖A x - b‖`, for any shape and rank: [`Svd::solve`].
+    ///
+    /// ```
+    /// use nd4j_blas::prelude::*;
+    ///
+    /// // The equations are 2 x = 2 and 0 = 5, and nothing depends on y.
+    /// let a = array![[2.0, 0.0], [0.0, 0.0]];
+    /// assert_eq!(a.lstsq(&array![2.0, 5.0])?, array![1.0, 0.0]);
+    /// assert_eq!(a.pinv()?, array![[0.5, 0.0], [0.0, 0.0]]);
+    /// assert_eq!(a.matrix_rank()?.item()?, 1);
+    /// # Ok::<(), nd4j_blas::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`svd`](Self::svd).

@@ -1,6 +1,7 @@
 //! Matrix norms and condition numbers.
 
 use faer::MatRef;
+use faer::reborrow::{Reborrow, ReborrowMut};
 use nd4j_api::{Error, Ordered, Result};
 use nd4j_buffer::Element;
 use nd4j_cpu::Array;
@@ -8,8 +9,9 @@ use nd4j_cpu::Array;
 use super::{Lu, Using, svd};
 use crate::BlasElement;
 use crate::batch::{elements, run_of};
-use crate::element::{abs, is_finite};
+use crate::element::abs;
 use crate::error::Fault;
+use crate::matrix::{check_finite, rescale};
 use crate::provider::portable;
 use crate::strided::Strided;
 
@@ -111,17 +113,15 @@ pub(super) fn condition<T: BlasElement>(
     }
     // A matrix with no finite inverse is left with a zero one, which no other matrix has.
     let lu = Lu::square(OP, a)?;
-    let mut inverses = batch.results(&stack.sides())?;
-    batch.each(|i| match lu.invert(i, inverses.matrix(i)) {
-        Err(fault @ Fault::Memory(_)) => Err(fault),
-        _ => {
-            if !inverses.run(i).iter().all(|&x| is_finite(x)) {
-                inverses.run(i).fill(T::ZERO);
-            }
-            Ok(())
+    let inverses = a.batch(OP, &stack).matrices(stack.sides(), |i, mut inverse| {
+        if let Err(fault @ Fault::Memory(_)) = lu.invert(i, inverse.rb_mut()) {
+            return Err(fault);
         }
+        if check_finite(inverse.rb(), None).is_err() {
+            rescale(inverse, None, T::ZERO);
+        }
+        Ok(())
     })?;
-    let inverses = inverses.finish();
     let forward = of_each(OP, a, norm)?;
     let backward = of_each(OP, Using { array: Strided::of(&inverses), ..a }, norm)?;
     batch.map(|i| {

@@ -30,15 +30,13 @@ pub(super) fn power<T: BlasElement>(a: Using<'_, T>, exponent: i64) -> Result<Ar
     let base = if exponent < 0 {
         Lu::new(OP, a)?.inv().map_err(|error| error.within(OP))?
     } else {
-        let mut base = stack.batch(OP).results(&stack.sides())?;
-        stack.batch(OP).each_of_size(stack.rows(), |i| {
+        stack.batch(OP).matrices(stack.sides(), |i, base| {
             match exponent {
-                0 => set_diagonal(base.matrix(i), T::ONE),
-                _ => copy(base.matrix(i), stack.get(i)),
+                0 => set_diagonal(base, T::ONE),
+                _ => copy(base, stack.get(i)),
             }
             Ok(())
-        })?;
-        base.finish()
+        })?
     };
     let times = |x: &Array<T>, y: &Array<T>| {
         matmul(OP, Using { array: Strided::of(x), ..a }, Strided::of(y))

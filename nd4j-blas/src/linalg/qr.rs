@@ -40,16 +40,16 @@ pub struct Qr<T: BlasElement> {
 impl<T: BlasElement> Qr<T> {
     pub(super) fn new(op: &'static str, a: Using<'_, T>, extent: Extent) -> Result<Self> {
         let stack = a.array.stack(op)?;
-        let (batch, [m, n], routines) = (stack.batch(op), stack.sides(), a.routines(&stack));
+        let (batch, [m, n], routines) = (a.batch(op, &stack), stack.sides(), a.routines(&stack));
         let inner = if extent == Extent::Full { m } else { m.min(n) };
         let (mut q, mut r) = (batch.factors(m, inner)?, batch.factors(inner, n)?);
-        batch.each_of_size(inner, |i| {
+        batch.fill(inner, q.matrices().zip(r.matrices()), |i, (q, r)| {
             if n == 0 {
-                set_diagonal(q.matrix(i), T::ONE);
+                set_diagonal(q, T::ONE);
                 return Ok(());
             }
             check_finite(stack.get(i), None)?;
-            routines.0.qr(stack.get(i), q.matrix(i), r.matrix(i))
+            routines.0.qr(stack.get(i), q, r)
         })?;
         Ok(Self { q: q.finish(), r: r.finish(), estimates: OnceLock::new(), routines })
     }
@@ -98,7 +98,8 @@ impl<T: BlasElement> Qr<T> {
 
 impl<T: BlasElement> Conditioned for Qr<T> {
     fn batch(&self, op: &'static str) -> Batch<'_> {
-        Stack::of(&self.r).batch(op)
+        let (q, r) = (Stack::of(&self.q), Stack::of(&self.r));
+        r.batch(op).shared(self.routines, [q.rows(), r.cols()])
     }
 
     fn estimates(&self) -> &OnceLock<Buffer<f64>> {

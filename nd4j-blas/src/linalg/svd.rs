@@ -8,7 +8,7 @@ use nd4j_cpu::{Array, CpuArray};
 
 use super::{Extent, Using};
 use crate::BlasElement;
-use crate::batch::{Maps, run_of};
+use crate::batch::{Batch, Maps, run_of};
 use crate::element::{epsilon, unscale};
 use crate::error::Outcome;
 use crate::matrix::{Input, Scratch, adjoint, set_diagonal, update};
@@ -76,10 +76,8 @@ fn decompose<T: BlasElement>(
 
 pub(super) fn values<T: BlasElement>(op: &'static str, a: Using<'_, T>) -> Result<Array<T::Real>> {
     let stack = a.array.stack(op)?;
-    let (batch, count) = (stack.batch(op), stack.rows().min(stack.cols()));
-    let mut s = batch.results(&[count])?;
-    batch.each_of_size(count, |i| decompose(a.routines(&stack), stack.get(i), s.run(i), None))?;
-    Ok(s.finish())
+    let count = stack.rows().min(stack.cols());
+    a.batch(op, &stack).vectors(count, |i, s| decompose(a.routines(&stack), stack.get(i), s, None))
 }
 
 pub(super) fn rank<T: BlasElement>(a: Using<'_, T>) -> Result<Array<i64>> {
@@ -103,16 +101,17 @@ pub(super) fn combine<T: BlasElement>(
 impl<T: BlasElement> Svd<T> {
     pub(super) fn new(op: &'static str, a: Using<'_, T>, extent: Extent) -> Result<Self> {
         let stack = a.array.stack(op)?;
-        let (batch, [m, n], routines) = (stack.batch(op), stack.sides(), a.routines(&stack));
+        let (batch, [m, n], routines) = (a.batch(op, &stack), stack.sides(), a.routines(&stack));
         let [left, right] = if extent == Extent::Full { [m, n] } else { [m.min(n); 2] };
         let (mut u, mut vh) = (batch.results(&[m, left])?, batch.results(&[right, n])?);
         let mut s = batch.results(&[m.min(n)])?;
-        batch.each_of_size(left.max(right), |i| {
+        let results = s.runs().zip(u.matrices().zip(vh.matrices()));
+        batch.fill(left.max(right), results, |i, (s, (u, vh))| {
             if m.min(n) == 0 {
-                set_diagonal(if n == 0 { u.matrix(i) } else { vh.matrix(i) }, T::ONE);
+                set_diagonal(if n == 0 { u } else { vh }, T::ONE);
                 return Ok(());
             }
-            decompose(routines, stack.get(i), s.run(i), Some((u.matrix(i), vh.matrix(i))))
+            decompose(routines, stack.get(i), s, Some((u, vh)))
         })?;
         Ok(Self {
             u: u.finish(),
@@ -173,15 +172,12 @@ impl<T: BlasElement> Svd<T> {
     /// # Errors
     /// `b` does not fit.
     pub fn solve(&self, b: &impl CpuArray<T>) -> Result<Array<T>> {
-        Maps::solving(Stack::of(&self.u).batch("solve"), &self.sides()).apply(
-            Strided::of(b),
-            |i, b, x| {
-                let (uh, s, v) = self.inverse_factors(i);
-                let mut weights = Scratch::zeros(s.len(), b.ncols())?;
-                self.routines.multiply(uh, b, weights.as_mut())?;
-                combine(self.routines, v, s, weights.as_mut(), x)
-            },
-        )
+        Maps::solving(self.batch("solve"), &self.sides()).apply(Strided::of(b), |i, b, x| {
+            let (uh, s, v) = self.inverse_factors(i);
+            let mut weights = Scratch::zeros(s.len(), b.ncols())?;
+            self.routines.multiply(uh, b, weights.as_mut())?;
+            combine(self.routines, v, s, weights.as_mut(), x)
+        })
     }
 
     /// The Moore-Penrose pseudo-inverse, which is `n` × `m`.
@@ -189,13 +185,15 @@ impl<T: BlasElement> Svd<T> {
     /// # Errors
     /// There is not the memory.
     pub fn pinv(&self) -> Result<Array<T>> {
-        let (batch, [m, n]) = (Stack::of(&self.u).batch("pinv"), self.sides());
-        let mut inverse = batch.results(&[n, m])?;
-        batch.each_of_size(m * n, |i| {
+        let [m, n] = self.sides();
+        self.batch("pinv").matrices([n, m], |i, inverse| {
             let (uh, s, v) = self.inverse_factors(i);
-            combine(self.routines, v, s, Scratch::copy_of(uh)?.as_mut(), inverse.matrix(i))
-        })?;
-        Ok(inverse.finish())
+            combine(self.routines, v, s, Scratch::copy_of(uh)?.as_mut(), inverse)
+        })
+    }
+
+    fn batch(&self, op: &'static str) -> Batch<'_> {
+        Stack::of(&self.u).batch(op).shared(self.routines, self.sides())
     }
 
     fn sides(&self) -> [usize; 2] {

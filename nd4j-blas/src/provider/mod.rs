@@ -16,6 +16,7 @@ use nd4j_buffer::{Complex32, Complex64};
 #[cfg(feature = "openblas")]
 pub use openblas::OpenBlas;
 pub use portable::Faer;
+pub(crate) use portable::resources::vectorised;
 pub(crate) use portable::vector::iamax;
 
 use crate::BlasElement;
@@ -45,6 +46,7 @@ pub trait Provider: Sealed + Debug + Send + Sync {
 }
 
 pub trait Sealed {
+    #[doc(hidden)]
     fn table(&self) -> &'static Table;
 }
 
@@ -135,6 +137,9 @@ pub(crate) type SingularVectors<'a, T> = (MatMut<'a, T>, MatMut<'a, T>);
 /// What a provider supplies. Shapes agree, no operand is empty, and strides may be anything unless
 /// a method says otherwise. Level 2 is level 3 with one column, or for `ger` one term.
 pub(crate) trait Kernels<T>: Debug + Sync + RefUnwindSafe {
+    /// Whether it has threads apart from those of `nd4j-cpu`, and so is not to be called from those.
+    fn has_own_threads(&self) -> bool;
+
     /// `Σ xᵢ yᵢ`, with `x` conjugated if `conj` is set.
     fn dot(&self, x: ColRef<'_, T>, y: ColRef<'_, T>, conj: bool) -> T;
     fn nrm2(&self, x: ColRef<'_, T>) -> f64;
@@ -172,17 +177,16 @@ pub(crate) trait Kernels<T>: Debug + Sync + RefUnwindSafe {
     /// `b = a⁻¹ b`
     fn trsm(&self, a: Triangular<'_, T>, b: MatMut<'_, T>) -> Outcome;
 
-    /// Writes `upper⁻¹ lower⁻¹` over the zeros of `x`.
+    /// Writes `upper⁻¹ lower⁻¹` over the zeros of a row-major `x`.
     fn invert(
         &self,
         lower: Triangular<'_, T>,
         upper: Triangular<'_, T>,
         x: MatMut<'_, T>,
     ) -> Outcome;
-    /// Replaces the lower triangle of a finite, column-major `a` by its Cholesky factor, and may
-    /// overwrite the upper.
+    /// Replaces the lower triangle of a finite, column-major `a` by its Cholesky factor.
     fn cholesky(&self, a: MatMut<'_, T>) -> Outcome;
-    /// Replaces a column-major `a` by its LU factors. Step `i` swaps rows `i` and `pivots[i]`.
+    /// Replaces a row-major `a` by its LU factors. Step `i` swaps rows `i` and `pivots[i]`.
     /// Only the portable kernel is given NaN or an infinity.
     fn lu(&self, a: MatMut<'_, T>, pivots: &mut [u64]) -> Outcome;
     /// Factorises a finite `a`. `q` and `r` arrive zeroed, and `q` is column-major.

@@ -73,7 +73,9 @@ pub(crate) fn check_lu<T: BlasElement>(a: &impl Linalg<T>, model: &Model) -> Res
 }
 
 fn lu<T: BlasElement>(provider: &dyn Provider) -> Result<()> {
-    matrices::<T>(&RECTANGLES, &conditions::<T>()).iter().try_for_each(|(a, layout)| {
+    let mut cases = matrices::<T>(&RECTANGLES, &conditions::<T>());
+    cases.extend([(70, 45), (35, 70), (100, 3)].map(|(m, n)| (Model::random::<T>(m, n), 1)));
+    cases.iter().try_for_each(|(a, layout)| {
         check_lu(&Placed::<T>::new(a, *layout).view().using(provider), a)
     })
 }

@@ -106,6 +106,25 @@ fn large_solves() -> Result<()> {
     Ok(())
 }
 
+/// LAPACK's own tests accept these residuals up to `30 n ε`.
+#[test]
+fn ill_conditioned_matrices_leave_small_residuals() -> Result<()> {
+    fastrand::seed(8);
+    let n = 100;
+    let [u, v] = [(); 2].map(|()| Model::random::<f64>(n, n).array::<f64>().qr());
+    let (u, v) = (Model::of(u?.q()), Model::of(v?.q()));
+    let graded = u.map(|x, _, j| x * 1e-13_f64.powf(j as f64 / n as f64));
+    let (general, definite) = (&graded * &v.t(), &graded * &u.t());
+    for &provider in providers() {
+        let x = Model::of(&general.array::<f64>().using(provider).inv()?);
+        (&general * &x).assert_within::<f64>(&Model::eye(n), general.norm() * x.norm());
+
+        let lower = Model::of(definite.array::<f64>().using(provider).cholesky()?.lower());
+        (&lower * &lower.t()).assert_near::<f64>(&definite, 4.0);
+    }
+    Ok(())
+}
+
 fn complex_eigenvectors_ignore_the_layout<T: BlasElement>(provider: &dyn Provider) -> Result<()> {
     let corner = [[C::new(2.0, 0.0), C::new(1.0, -1.0)], [C::new(1.0, 1.0), C::new(3.0, 0.0)]];
     for (n, layout) in [2, 10].into_iter().flat_map(|n| (0..LAYOUTS).map(move |layout| (n, layout)))

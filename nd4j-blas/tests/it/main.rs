@@ -32,3 +32,4 @@ mod model;
 mod placed;
 mod products;
 mod refusals;
+mod threads;

@@ -15,7 +15,7 @@ use ndarray_linalg::{JobSvd, MatrixLayout, Scalar, UPLO};
 use super::operands::{Matrix, int};
 use crate::BlasElement;
 use crate::LinalgErrorKind::{NoConvergence, NotPositiveDefinite};
-use crate::copy::{copy, copy_lower, map_into};
+use crate::copy::{copy, copy_lower, map_into, pack};
 use crate::error::Outcome;
 use crate::matrix::{Scratch, writable};
 use crate::provider::{SingularVectors, portable};
@@ -94,13 +94,15 @@ pub(super) fn cholesky<T: Lapack>(mut a: MatMut<'_, T>) -> Outcome {
 const GETRF_STACK: usize = 64 << 20;
 const GETRF_SMALL: usize = 64 * 64;
 
-pub(super) fn lu<T: Lapack>(mut a: MatMut<'_, T>, pivots: &mut [u64]) -> Outcome {
+pub(super) fn lu<T: Lapack>(a: MatMut<'_, T>, pivots: &mut [u64]) -> Outcome {
     let (m, n) = a.shape();
+    let mut columns = Scratch::zeros(m, n)?;
+    pack(columns.as_mut(), a.rb());
     let mut from_one = Buffer::zeros(m.min(n))?;
     let found = writable(&mut from_one);
     let mut factorise = || {
-        // SAFETY: `raw` describes `a`, and the pivots were counted from its shape.
-        in_place(a.rb_mut()).map(|raw| unsafe { T::getrf(int(m), int(n), raw, found) })
+        // SAFETY: `raw` describes the copy, and the pivots were counted from its shape.
+        in_place(columns.as_mut()).map(|raw| unsafe { T::getrf(int(m), int(n), raw, found) })
     };
     let done = match m * n < GETRF_SMALL {
         true => factorise(),
@@ -112,6 +114,7 @@ pub(super) fn lu<T: Lapack>(mut a: MatMut<'_, T>, pivots: &mut [u64]) -> Outcome
     if done.is_none() {
         return portable().0.lu(a, pivots);
     }
+    pack(a, columns.as_ref());
     pivots.iter_mut().zip(&from_one).for_each(|(pivot, &row)| *pivot = row as u64 - 1);
     Ok(())
 }

@@ -33,7 +33,7 @@ use operands::Vector;
 /// assert_eq!(a.using(OpenBlas).matmul(&a)?[[99, 99]], 16.0);
 /// # Ok::<(), nd4j_blas::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct OpenBlas;
 
 impl Provider for OpenBlas {
@@ -56,6 +56,10 @@ fn common_len<T>(x: &Vector<T>, y: &Vector<T>) -> i32 {
 }
 
 impl<T: Cblas + Lapack> Kernels<T> for OpenBlas {
+    fn has_own_threads(&self) -> bool {
+        true
+    }
+
     fn dot(&self, x: ColRef<'_, T>, y: ColRef<'_, T>, conj: bool) -> T {
         match Vector::of(x).zip(Vector::of(y)) {
             // SAFETY: both describe borrowed vectors of this length.

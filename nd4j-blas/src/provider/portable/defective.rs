@@ -8,8 +8,7 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{ColMut, ColRef, MatMut, MatRef};
 use nd4j_buffer::{Buffer, Complex64, Element};
 
-use super::product::gemm;
-use super::resources::threads;
+use super::product::multiply;
 use super::vector::{apply, combine, nrm2};
 use super::{Native, lu};
 use crate::error::Outcome;
@@ -31,14 +30,7 @@ pub(super) fn mend<D: Native>(
         let length = nrm2(vector.rb());
         apply(vector, |x| x / length);
     }
-    gemm(
-        Complex64::ONE,
-        a.as_ref().into(),
-        vectors.rb().into(),
-        Complex64::ZERO,
-        images.as_mut(),
-        threads(&[n, n, n]),
-    );
+    multiply(Complex64::ONE, a.as_ref(), vectors.rb(), Complex64::ZERO, images.as_mut());
 
     let mut latest = None;
     for (col, (&value, mut residual)) in
@@ -77,7 +69,7 @@ fn null_vector(
     let mut shifted = Scratch::copy_of(a.into())?;
     let mut u = shifted.as_mut();
     (0..n).for_each(|i| u[(i, i)] -= value);
-    lu::factor(u.rb_mut(), writable(&mut Buffer::zeros(n)?), threads(&[n, n, n / 2]));
+    lu::factor(u.rb_mut(), writable(&mut Buffer::zeros(n)?))?;
 
     (0..n).for_each(|i| x[i] = (((i + 1) * (seed + 1)) as f64).sin().into());
     for i in (0..n).rev() {

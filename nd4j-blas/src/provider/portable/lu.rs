@@ -3,79 +3,92 @@
 //! faer's own divides by a zero pivot, which fills the factors of a singular matrix with NaN.
 
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::utils::thread::join_raw;
-use faer::{ColRef, MatMut, MatRef, Par};
+use faer::{ColRef, MatMut, MatRef};
 
-use super::product::gemm;
+use super::product::multiply;
 use super::resources::vectorised;
 use super::vector::iamax;
 use super::{Native, triangular};
-use crate::matrix::{Triangular, column, column_mut};
+use crate::copy::copy;
+use crate::error::Outcome;
+use crate::matrix::{Action, Scratch, Triangular, column, column_mut, swap_rows};
+use crate::share::for_each_band;
 
 /// The most columns that are eliminated without a matrix product.
-const PANEL: usize = 8;
-/// The most columns that one task updates. From 128 to 512, `inverse_1024` was level.
-const UPDATE_COLS: usize = 256;
-/// Fewer columns than this are not worth another thread for their swaps.
-const TASK_COLS: usize = 64;
+const LEAF: usize = 8;
+/// The most columns of a row-major matrix that are factorised in a column-major copy. Rows suit the
+/// swaps and the products, and columns the search for pivots.
+const PANEL: usize = 32;
 
-pub(super) fn factor<T: Native>(a: MatMut<'_, T>, pivots: &mut [u64], par: Par) {
-    let (mut left, mut right) = a.split_at_col_mut(pivots.len());
-    factor_tall(left.rb_mut(), pivots, par);
+/// `a` is row-major or column-major.
+pub(super) fn factor<T: Native>(a: MatMut<'_, T>, pivots: &mut [u64]) -> Outcome {
+    // The extra rows keep the columns out of each other's cache sets.
+    let rows = if a.nrows() > PANEL { a.nrows().next_multiple_of(8) | 8 } else { a.nrows() };
+    let mut panel = Scratch::zeros(rows, pivots.len().min(PANEL))?;
+    let (mut left, right) = a.split_at_col_mut(pivots.len());
+    factor_tall(left.rb_mut(), pivots, Some(panel.as_mut()));
     if right.ncols() > 0 {
-        swap_rows(right.rb_mut(), pivots, par);
-        triangular::solve(Triangular::unit_lower(left.rb()), right, par);
+        eliminate(left.rb(), pivots, right);
     }
+    Ok(())
 }
 
-fn factor_tall<T: Native>(a: MatMut<'_, T>, pivots: &mut [u64], par: Par) {
-    if a.ncols() <= PANEL {
+/// `panel` is room for the copy, and `None` within it.
+fn factor_tall<T: Native>(
+    mut a: MatMut<'_, T>,
+    pivots: &mut [u64],
+    mut panel: Option<MatMut<'_, T>>,
+) {
+    let (rows, cols) = a.rb().shape();
+    if let Some(panel) = panel.take_if(|_| cols <= PANEL) {
+        let mut panel = panel.get_mut(..rows, ..cols);
+        copy(panel.rb_mut(), a.rb());
+        factor_tall(panel.rb_mut(), pivots, None);
+        return copy(a, panel.rb());
+    }
+    if cols <= LEAF {
         return vectorised(
             #[inline(always)]
-            || factor_panel(a, pivots),
+            || factor_leaf(a.rb_mut(), pivots),
         );
     }
-    let half = (a.ncols() / 2).next_multiple_of(PANEL);
+    let half = (cols / 2).next_multiple_of(if cols > PANEL { PANEL } else { LEAF });
     let (mut left, mut right) = a.split_at_col_mut(half);
     let (early, late) = pivots.split_at_mut(half);
-    factor_tall(left.rb_mut(), early, par);
-    let (factors, swaps) = (left.rb(), &*early);
-    triangular::by_columns(right.rb_mut(), UPDATE_COLS, par, &|rest, par| {
-        eliminate(factors, swaps, rest, par)
-    });
-    factor_tall(right.get_mut(half.., ..), late, par);
-    swap_rows(left.get_mut(half.., ..), late, par);
+    factor_tall(left.rb_mut(), early, panel.rb_mut());
+    eliminate(left.rb(), early, right.rb_mut());
+    factor_tall(right.get_mut(half.., ..), late, panel);
+    permute(left.get_mut(half.., ..), late);
     late.iter_mut().for_each(|pivot| *pivot += half as u64);
 }
 
 /// Applies the steps that made `factors` to the columns on their right.
-fn eliminate<T: Native>(factors: MatRef<'_, T>, pivots: &[u64], mut rest: MatMut<'_, T>, par: Par) {
-    swap_rows(rest.rb_mut(), pivots, par);
-    let (square, below) = factors.split_at_row(pivots.len());
-    let (mut top, bottom) = rest.split_at_row_mut(pivots.len());
-    triangular::solve_rows(Triangular::unit_lower(square), top.rb_mut(), par);
-    gemm(-T::ONE, below.into(), top.rb().into(), T::ONE, bottom, par);
+fn eliminate<T: Native>(factors: MatRef<'_, T>, pivots: &[u64], mut rest: MatMut<'_, T>) {
+    let steps = pivots.len();
+    let (square, below) = factors.split_at_row(steps);
+    for_each_band(rest.rb_mut(), triangular::work(steps), &|_, mut band| {
+        permute(band.rb_mut(), pivots);
+        let top = band.get_mut(..steps, ..);
+        triangular::apply_to_band(Action::Solve, Triangular::unit_lower(square), top);
+    });
+    let (top, bottom) = rest.split_at_row_mut(steps);
+    multiply(-T::ONE, below, top.rb(), T::ONE, bottom);
 }
 
-fn swap_rows<T: Send>(mut a: MatMut<'_, T>, pivots: &[u64], par: Par) {
-    let cols = a.ncols();
-    if par != Par::Seq && cols >= TASK_COLS {
-        let (left, right) = a.split_at_col_mut(cols / 2);
-        return join_raw(
-            |par| swap_rows(left, pivots, par),
-            |par| swap_rows(right, pivots, par),
-            par,
-        );
+fn permute<T: Copy>(mut a: MatMut<'_, T>, pivots: &[u64]) {
+    let swaps = pivots.iter().map(|&pivot| pivot as usize).enumerate().filter(|(a, b)| a != b);
+    if a.col_stride() == 1 {
+        return swaps.for_each(|pair| swap_rows(a.rb_mut(), pair));
     }
-    for col in 0..cols {
+    for col in 0..a.ncols() {
         let col = column_mut(a.rb_mut(), col);
-        pivots.iter().enumerate().for_each(|(row, &pivot)| col.swap(row, pivot as usize));
+        swaps.clone().for_each(|(a, b)| col.swap(a, b));
     }
 }
 
 /// Finishes one column at a time, from those on its left.
 #[inline(always)]
-fn factor_panel<T: Native>(mut a: MatMut<'_, T>, pivots: &mut [u64]) {
+fn factor_leaf<T: Native>(mut a: MatMut<'_, T>, pivots: &mut [u64]) {
     for step in 0..pivots.len() {
         let (done, rest) = a.rb_mut().split_at_col_mut(step);
         let current = column_mut(rest, 0);

@@ -1,30 +1,33 @@
 //! The provider in pure Rust.
 
+mod cholesky;
 mod defective;
+mod halving;
 mod lu;
 mod product;
 mod qr;
-mod resources;
+pub(super) mod resources;
 mod spectral;
+mod symmetric;
+mod tiles;
 mod triangular;
 pub(super) mod vector;
 
-use faer::linalg::cholesky::llt::factor as llt;
 use faer::traits::ComplexField;
 use faer::{ColMut, ColRef, MatMut, MatRef};
 use nd4j_buffer::{Complex32, Complex64};
 
 use super::{Kernels, Provider, Sealed, SingularVectors, Table};
+use crate::BlasElement;
 use crate::element::scale;
 use crate::error::Outcome;
-use crate::matrix::{Input, Mirror, Triangular};
-use crate::{BlasElement, LinalgErrorKind};
-use resources::{with_stack, with_threads};
+use crate::matrix::{Action, Input, Mirror, Triangular};
 
-/// The default provider: pure Rust, built on the crate faer.
+/// The default provider, in pure Rust. The crate faer finds its singular values and eigenvalues, and
+/// its products are those of [`gemm`](nd4j_cpu::gemm).
 ///
 /// It reads any strides in place, and uses up to [`thread_count`](nd4j_cpu::thread_count) threads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Faer;
 
 impl Provider for Faer {
@@ -61,6 +64,10 @@ impl Native for Complex64 {
 }
 
 impl<T: Native> Kernels<T> for Faer {
+    fn has_own_threads(&self) -> bool {
+        false
+    }
+
     fn dot(&self, x: ColRef<'_, T>, y: ColRef<'_, T>, conj: bool) -> T {
         vector::dot(x, y, conj)
     }
@@ -103,9 +110,7 @@ impl<T: Native> Kernels<T> for Faer {
         beta: T,
         c: MatMut<'_, T>,
     ) -> Outcome {
-        let par = resources::threads(&[c.nrows(), c.ncols(), a.mat.ncols()]);
-        product::gemm(alpha, a, b, beta, c, par);
-        Ok(())
+        product::gemm(alpha, a, b, beta, c)
     }
 
     fn symm(
@@ -117,8 +122,7 @@ impl<T: Native> Kernels<T> for Faer {
         beta: T,
         c: MatMut<'_, T>,
     ) -> Outcome {
-        product::symm(mirror, alpha, a, b, beta, c);
-        Ok(())
+        symmetric::symm(mirror, alpha, a, b, beta, c)
     }
 
     fn syrk(
@@ -129,11 +133,11 @@ impl<T: Native> Kernels<T> for Faer {
         beta: T,
         c: MatMut<'_, T>,
     ) -> Outcome {
-        product::syrk(mirror, alpha, a, beta, c)
+        symmetric::syrk(mirror, alpha, a, beta, c)
     }
 
     fn trmm(&self, a: Triangular<'_, T>, b: MatMut<'_, T>) -> Outcome {
-        product::trmm(a, b)
+        triangular::apply(Action::Multiply, a, b)
     }
 
     fn trsm(&self, a: Triangular<'_, T>, b: MatMut<'_, T>) -> Outcome {
@@ -150,23 +154,11 @@ impl<T: Native> Kernels<T> for Faer {
     }
 
     fn cholesky(&self, a: MatMut<'_, T>) -> Outcome {
-        let n = a.nrows();
-        with_threads(&[n, n, n / 3], |par| {
-            with_stack(llt::cholesky_in_place_scratch::<T>(n, par, Default::default()), |stack| {
-                match llt::cholesky_in_place(a, Default::default(), par, stack, Default::default())
-                {
-                    Ok(_) => Ok(()),
-                    Err(llt::LltError::NonPositivePivot { index }) => {
-                        Err(LinalgErrorKind::NotPositiveDefinite { pivot: index }.into())
-                    }
-                }
-            })
-        })
+        cholesky::factor(a)
     }
 
     fn lu(&self, a: MatMut<'_, T>, pivots: &mut [u64]) -> Outcome {
-        with_threads(&[a.nrows(), a.ncols(), pivots.len() / 2], |par| lu::factor(a, pivots, par));
-        Ok(())
+        lu::factor(a, pivots)
     }
 
     fn qr(&self, a: MatRef<'_, T>, q: MatMut<'_, T>, r: MatMut<'_, T>) -> Outcome {

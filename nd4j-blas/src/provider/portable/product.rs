@@ -1,145 +1,121 @@
-//! Products of general, symmetric and triangular matrices.
+//! Products of general matrices, on the kernels of `nd4j-cpu`.
 
-use faer::linalg::matmul::matmul_with_conj;
-use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Accum, Conj, MatMut, MatRef, Par};
+use faer::{MatMut, MatRef};
 
 use super::Native;
-use super::resources::threads;
-use crate::element::real_part;
+use super::vector::combine;
+use crate::element::{conj, conj_if, is_complex};
 use crate::error::Outcome;
-use crate::matrix::{Input, Mirror, Scratch, Triangular, rescale, update};
-use crate::{Diagonal, Triangle};
+use crate::matrix::{Input, Scratch, conjugate_if, lies_in_rows};
+use crate::share::{MOVE, SHARED_WORK};
+use crate::strided::{view, view_mut};
 
-pub(super) fn conjugation(wanted: bool) -> Conj {
-    if wanted { Conj::Yes } else { Conj::No }
+/// Whether plain loops would end before the kernels' operands could be described, in about 0.15 µs.
+fn is_looped<T: Native>(a: MatRef<'_, T>, b: MatRef<'_, T>) -> bool {
+    let most = if is_complex::<T>() { 96 } else { 256 };
+    (a.nrows() * b.ncols()).saturating_mul(a.ncols().max(4)) <= most
+}
+
+/// A complex 1 would turn the zero part of an infinity into NaN.
+#[inline(always)]
+fn scaled<T: Native>(factor: T, x: T) -> T {
+    if is_complex::<T>() && factor == T::ONE { x } else { factor.times(x) }
+}
+
+/// [`gemm`] by plain loops, which keep a few sums in flight along the longer side of `c`.
+fn looped<T: Native>(alpha: T, a: Input<'_, T>, b: Input<'_, T>, beta: T, c: MatMut<'_, T>) {
+    const SUMS: usize = 4;
+    let (a, b, mut c) = match c.ncols() < c.nrows() {
+        true => (b.transposed(), a.transposed(), c.transpose_mut()),
+        false => (a, b, c),
+    };
+    let ((m, n), k) = (c.rb().shape(), a.mat.ncols());
+    assert!(a.mat.nrows() == m && b.mat.shape() == (k, n));
+    for row in 0..m {
+        for left in (0..n.div_ceil(SUMS)).map(|group| group * SUMS) {
+            let mut sums = [T::ZERO; SUMS];
+            for term in 0..k {
+                for (col, sum) in sums.iter_mut().enumerate() {
+                    let col = (left + col).min(n - 1);
+                    // SAFETY: the indices are within the shapes asserted above.
+                    let (x, y) = unsafe { (*a.mat.ptr_at(row, term), *b.mat.ptr_at(term, col)) };
+                    *sum = sum.plus(conj_if(a.conj, x).times(conj_if(b.conj, y)));
+                }
+            }
+            for (col, &sum) in (left..n).zip(&sums) {
+                let (sum, to) = (scaled(alpha, sum), &mut c[(row, col)]);
+                *to = if beta == T::ZERO { sum } else { sum.plus(scaled(beta, *to)) };
+            }
+        }
+    }
 }
 
 /// `c = alpha a b + beta c`
+pub(super) fn multiply<T: Native>(
+    alpha: T,
+    a: MatRef<'_, T>,
+    b: MatRef<'_, T>,
+    beta: T,
+    c: MatMut<'_, T>,
+) {
+    if is_looped(a, b) {
+        looped(alpha, a.into(), b.into(), beta, c);
+    } else if a.ncols() == 1 && beta == T::ONE && c.nrows() * c.ncols() < SHARED_WORK / MOVE {
+        // One term is too few to pay for setting up tiles.
+        let (x, y, c) = match lies_in_rows(c.rb()) {
+            true => (b.row(0).transpose(), a.col(0), c.transpose_mut()),
+            false => (a.col(0), b.row(0).transpose(), c),
+        };
+        for (line, &y) in c.col_iter_mut().zip(y.iter()) {
+            let factor = scaled(alpha, y);
+            combine(x, line, |x, sum| sum.plus(x.times(factor)));
+        }
+    } else {
+        nd4j_cpu::gemm(alpha, &view(a), &view(b), beta, &mut view_mut(c))
+            .expect("the shapes agree");
+    }
+}
+
+/// The same, for operands that may stand for their conjugates. The kernels take none, so those are
+/// copied; or else the others are, and the whole equation is conjugated, if that moves less.
 pub(super) fn gemm<T: Native>(
     alpha: T,
     a: Input<'_, T>,
     b: Input<'_, T>,
     beta: T,
     mut c: MatMut<'_, T>,
-    par: Par,
-) {
-    let accum = if beta == T::ZERO { Accum::Replace } else { Accum::Add };
-    if accum == Accum::Add {
-        rescale(c.rb_mut(), None, beta);
-    }
-    matmul_with_conj(c, accum, a.mat, conjugation(a.conj), b.mat, conjugation(b.conj), alpha, par);
-}
-
-/// `c += alpha a b`, for a triangle of `a`.
-fn add_product<T: Native>(
-    c: MatMut<'_, T>,
-    alpha: T,
-    (a, half): (Input<'_, T>, BlockStructure),
-    b: MatRef<'_, T>,
-) {
-    let (par, whole) =
-        (threads(&[c.nrows(), c.ncols(), a.mat.ncols() / 2]), BlockStructure::Rectangular);
-    triangular::matmul_with_conj(
-        c,
-        whole,
-        Accum::Add,
-        a.mat,
-        half,
-        conjugation(a.conj),
-        b,
-        whole,
-        Conj::No,
-        alpha,
-        par,
-    );
-}
-
-pub(super) fn symm<T: Native>(
-    mirror: Mirror,
-    alpha: T,
-    a: MatRef<'_, T>,
-    b: MatRef<'_, T>,
-    beta: T,
-    mut c: MatMut<'_, T>,
-) {
-    rescale(c.rb_mut(), None, beta);
-    let diagonal = |i| if mirror.hermitian { real_part(a[(i, i)]) } else { a[(i, i)] };
-    update(c.rb_mut(), |c, row, col| c + alpha * diagonal(row) * b[(row, col)]);
-
-    let stored = match mirror.triangle {
-        Triangle::Lower => BlockStructure::StrictTriangularLower,
-        Triangle::Upper => BlockStructure::StrictTriangularUpper,
-    };
-    let mirrored = Input::from(a).transposed().conj_if(mirror.hermitian);
-    for half in [(a.into(), stored), (mirrored, stored.transpose())] {
-        add_product(c.rb_mut(), alpha, half, b);
-    }
-}
-
-pub(super) fn syrk<T: Native>(
-    mirror: Mirror,
-    alpha: T,
-    a: Input<'_, T>,
-    beta: T,
-    mut c: MatMut<'_, T>,
 ) -> Outcome {
-    let side = c.nrows().min(DIAGONAL_BLOCK);
-    let mut block = Scratch::zeros(side, side)?;
-    rescale(c.rb_mut(), Some(mirror), beta);
-    let b = a.transposed().conj_if(mirror.hermitian);
-    match mirror.triangle {
-        Triangle::Lower => add_lower(c.rb_mut(), alpha, a, b, block.as_mut()),
-        Triangle::Upper => add_lower(
-            c.rb_mut().transpose_mut(),
-            alpha,
-            b.transposed(),
-            a.transposed(),
-            block.as_mut(),
-        ),
+    if !a.conj && !b.conj {
+        multiply(alpha, a.mat, b.mat, beta, c);
+        return Ok(());
     }
-    // Fused multiply-adds leave rounding errors in the imaginary parts of the diagonal.
-    rescale(c, Some(mirror), T::ONE);
+    if is_looped(a.mat, b.mat) {
+        looped(alpha, a, b, beta, c);
+        return Ok(());
+    }
+    let size = |mat: MatRef<'_, T>| mat.nrows().saturating_mul(mat.ncols());
+    let copied = |conj| [a, b].iter().filter(|x| x.conj == conj).map(|x| size(x.mat) / 2).sum();
+    let flips = size(c.rb()).saturating_add(copied(false)) < copied(true);
+    let (mut left, mut right) = (None, None);
+    let (a, b) = (resolved(a.conj_if(flips), &mut left)?, resolved(b.conj_if(flips), &mut right)?);
+    let [alpha, beta] = [alpha, beta].map(|x| if flips { conj(x) } else { x });
+    conjugate_if(flips, c.rb_mut());
+    multiply(alpha, a, b, beta, c.rb_mut());
+    conjugate_if(flips, c);
     Ok(())
 }
 
-/// The longest side of a square on the diagonal that is computed whole, though half is wanted.
-const DIAGONAL_BLOCK: usize = 64;
-
-/// The lower triangle of `c += alpha a b`. faer has a routine for this, which gives wrong answers for
-/// some layouts of a complex `c`.
-fn add_lower<T: Native>(
-    mut c: MatMut<'_, T>,
-    alpha: T,
-    a: Input<'_, T>,
-    b: Input<'_, T>,
-    mut block: MatMut<'_, T>,
-) {
-    let n = c.nrows();
-    let par = threads(&[n, n, a.mat.ncols()]);
-    if n <= DIAGONAL_BLOCK {
-        let mut block = block.get_mut(..n, ..n);
-        gemm(alpha, a, b, T::ZERO, block.rb_mut(), par);
-        return (0..n).for_each(|col| (col..n).for_each(|row| c[(row, col)] += block[(row, col)]));
-    }
-    let (c00, _, c10, c11) = c.split_at_mut(n / 2, n / 2);
-    let [a0, a1] = <[_; 2]>::from(a.mat.split_at_row(n / 2)).map(|mat| Input { mat, ..a });
-    let [b0, b1] = <[_; 2]>::from(b.mat.split_at_col(n / 2)).map(|mat| Input { mat, ..b });
-    add_lower(c00, alpha, a0, b0, block.rb_mut());
-    gemm(alpha, a1, b0, T::ONE, c10, par);
-    add_lower(c11, alpha, a1, b1, block);
-}
-
-pub(super) fn trmm<T: Native>(a: Triangular<'_, T>, mut b: MatMut<'_, T>) -> Outcome {
-    let half = match (a.triangle, a.diagonal) {
-        (Triangle::Lower, Diagonal::Stored) => BlockStructure::TriangularLower,
-        (Triangle::Upper, Diagonal::Stored) => BlockStructure::TriangularUpper,
-        (Triangle::Lower, Diagonal::Unit) => BlockStructure::UnitTriangularLower,
-        (Triangle::Upper, Diagonal::Unit) => BlockStructure::UnitTriangularUpper,
-    };
-    let before = Scratch::copy_of(b.rb().into())?;
-    rescale(b.rb_mut(), None, T::ZERO);
-    add_product(b, T::ONE, (a.input, half), before.as_ref());
-    Ok(())
+/// The matrix that `input` stands for. A conjugate is made in `store`, in the order that it had.
+pub(super) fn resolved<'a, T: Native>(
+    input: Input<'a, T>,
+    store: &'a mut Option<Scratch<T>>,
+) -> Outcome<MatRef<'a, T>> {
+    Ok(match input.conj {
+        false => input.mat,
+        true if input.mat.row_stride() == 1 => {
+            Scratch::as_ref(store.insert(Scratch::copy_of(input)?))
+        }
+        true => Scratch::as_ref(store.insert(Scratch::copy_of(input.transposed())?)).transpose(),
+    })
 }

@@ -9,8 +9,7 @@
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{ColMut, MatMut, MatRef};
 
-use super::product::gemm;
-use super::resources::threads;
+use super::product::{gemm, multiply};
 use super::vector::{apply, combine, nrm2};
 use super::{Native, triangular};
 use crate::Triangle;
@@ -92,21 +91,20 @@ fn reflect<T: Native>(
     inverse: bool,
     target: MatMut<'_, T>,
 ) -> Outcome {
-    let ((m, cols), count) = (target.shape(), divisors.len());
+    let (cols, count) = (target.ncols(), divisors.len());
     if cols == 0 {
         return Ok(());
     }
-    let par = threads(&[m, cols, count]);
     let mut scratch = Scratch::zeros(count, count + cols)?;
     let (mut t, mut weights) = scratch.as_mut().split_at_col_mut(count);
     if count > 1 {
-        gemm(T::ONE, adjoint(vectors), vectors.into(), T::ZERO, t.rb_mut(), par);
+        gemm(T::ONE, adjoint(vectors), vectors.into(), T::ZERO, t.rb_mut())?;
     }
     (0..count).for_each(|i| t[(i, i)] = divisors[i]);
     let t = Triangular::new(t.rb(), Triangle::Upper);
 
-    gemm(T::ONE, adjoint(vectors), target.rb().into(), T::ZERO, weights.rb_mut(), par);
-    triangular::solve(if inverse { t.adjoint() } else { t }, weights.rb_mut(), par);
-    gemm(-T::ONE, vectors.into(), weights.rb().into(), T::ONE, target, par);
+    gemm(T::ONE, adjoint(vectors), target.rb().into(), T::ZERO, weights.rb_mut())?;
+    triangular::trsm(if inverse { t.adjoint() } else { t }, weights.rb_mut())?;
+    multiply(-T::ONE, vectors, weights.rb(), T::ONE, target);
     Ok(())
 }

@@ -11,7 +11,7 @@ use nd4j_buffer::Buffer;
 use crate::error::Outcome;
 use crate::matrix::writable;
 
-/// The fewest multiplications worth sharing: about 100 µs of work, or two wakings of a thread.
+/// The fewest multiplications worth sharing on faer's threads: about 100 µs of work, or two wakings of a thread.
 const SHARED_WORK: usize = 128 * 128 * 128;
 
 /// The threads for as many multiplications as the product of `sides`.
@@ -26,14 +26,6 @@ pub(super) fn threads(sides: &[usize]) -> Par {
     }
 }
 
-/// Runs an algorithm of many parallel steps, and keeps its [`threads`] awake between them.
-pub(super) fn with_threads<R: Send>(sides: &[usize], body: impl FnOnce(Par) -> R + Send) -> R {
-    match threads(sides) {
-        Par::Seq => body(Par::Seq),
-        par => spindle::with_lock(par.degree(), || body(par)),
-    }
-}
-
 /// Lends `body` a stack in pooled memory.
 pub(super) fn with_stack(need: StackReq, body: impl FnOnce(&mut MemStack) -> Outcome) -> Outcome {
     let len = need.layout().map_or(usize::MAX, |layout| layout.size() + layout.align());
@@ -45,6 +37,6 @@ pub(super) fn with_stack(need: StackReq, body: impl FnOnce(&mut MemStack) -> Out
 
 /// Runs a plain loop with the widest vectors that the processor has. `body` must be inlined.
 #[inline(always)]
-pub(super) fn vectorised<R>(body: impl FnOnce() -> R) -> R {
+pub(crate) fn vectorised<R>(body: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(body)
 }

@@ -9,7 +9,7 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef, Par};
 use nd4j_buffer::{Complex64, Element};
 
-use super::product::gemm;
+use super::product::multiply;
 use super::resources::{threads, with_stack};
 use super::{Native, defective, qr};
 use crate::LinalgErrorKind::NoConvergence;
@@ -86,8 +86,8 @@ fn tall_svd<D: Double>(
     vectors: Option<(MatMut<'_, D>, MatMut<'_, D>)>,
 ) -> Outcome {
     let (m, n) = a.shape();
-    let par = threads(&[m, n, n / 8]);
     if 2 * m <= 3 * n {
+        let par = threads(&[m, n, n / 8]);
         let mode = if vectors.is_some() { ComputeSvdVectors::Full } else { ComputeSvdVectors::No };
         let (u, v) = vectors.unzip();
         return with_stack(
@@ -107,7 +107,7 @@ fn tall_svd<D: Double>(
     qr::factor(a, u.rb_mut(), r.as_mut())?;
     tall_svd(r.as_ref(), values, Some((inner.as_mut(), v)))?;
     let thin = u.subcols_mut(0, n);
-    gemm(D::ONE, thin.rb().into(), inner.as_ref().into(), D::ZERO, product.as_mut(), par);
+    multiply(D::ONE, thin.rb(), inner.as_ref(), D::ZERO, product.as_mut());
     copy(thin, product.as_ref());
     Ok(())
 }

@@ -6,7 +6,6 @@ use faer::{ColMut, ColRef, Conj};
 use nd4j_buffer::Complex64;
 
 use super::Native;
-use super::product::conjugation;
 use super::resources::vectorised;
 use crate::BlasElement;
 use crate::element::{abs1, is_complex, power_of_two, unscale};
@@ -17,7 +16,7 @@ const RUN: usize = 2048;
 
 pub(super) fn dot<T: Native>(x: ColRef<'_, T>, y: ColRef<'_, T>, conj: bool) -> T {
     if x.nrows() <= RUN {
-        return inner_prod(x.transpose(), conjugation(conj), y, Conj::No);
+        return inner_prod(x.transpose(), if conj { Conj::Yes } else { Conj::No }, y, Conj::No);
     }
     let ((x0, x1), (y0, y1)) = (x.split_at_row(x.nrows() / 2), y.split_at_row(x.nrows() / 2));
     dot(x0, y0, conj) + dot(x1, y1, conj)
