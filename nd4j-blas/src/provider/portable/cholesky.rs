@@ -8,7 +8,7 @@ use super::resources::vectorised;
 use super::{Native, symmetric, triangular};
 use crate::LinalgErrorKind::NotPositiveDefinite;
 use crate::Triangle::Lower;
-use crate::element::{conj, unscale};
+use crate::element::{conj, is_complex, unscale};
 use crate::error::Outcome;
 use crate::matrix::{Mirror, Triangular, column, column_mut};
 
@@ -52,10 +52,11 @@ fn factor_tile<T: Native, const SIDE: usize>(mut a: MatMut<'_, T>) -> Result<(),
         tile[col][col..n].copy_from_slice(&column(a.rb(), col)[col..]);
     }
     for col in 0..n {
-        let mut current = tile[col];
+        // Complex arithmetic is too slow to waste.
+        let (mut current, top) = (tile[col], if is_complex::<T>() { col } else { 0 });
         for earlier in &tile[..col] {
             let factor = conj(earlier[col]);
-            for row in 0..SIDE {
+            for row in top..SIDE {
                 current[row] = current[row].minus(earlier[row].times(factor));
             }
         }
@@ -65,7 +66,8 @@ fn factor_tile<T: Native, const SIDE: usize>(mut a: MatMut<'_, T>) -> Result<(),
             return Err(col);
         }
         let root: T = nd4j_buffer::Element::cast(pivot.sqrt());
-        tile[col] = current.map(|x| unscale(x, root.cast()));
+        current[top..].iter_mut().for_each(|x| *x = unscale(*x, root.cast()));
+        tile[col] = current;
         tile[col][col] = root;
         column_mut(a.rb_mut(), col)[col..].copy_from_slice(&tile[col][col..n]);
     }

@@ -9,6 +9,7 @@ use faer::{MatMut, MatRef};
 use super::Native;
 use super::resources::vectorised;
 use crate::copy::copy;
+use crate::element::{is_complex, real_part, unscale};
 use crate::matrix::{Action, column, column_mut};
 use crate::share::BAND_UNIT;
 use crate::{Diagonal, Triangle};
@@ -83,10 +84,7 @@ impl<T: Native> Tiles<'_, T> {
                     }
                 }
                 if is_stored {
-                    let pivot = at(i, i);
-                    for x in &mut row {
-                        *x = x.divided_by(pivot);
-                    }
+                    divide(&mut row, at(i, i));
                 }
                 rows[place(i)] = row;
             }
@@ -109,6 +107,16 @@ impl<T: Native> Tiles<'_, T> {
             }
             rows[place(i)] = row;
         }
+    }
+}
+
+/// A complex division is slow, and the pivots of Cholesky's and of Householder's factors are real.
+#[inline(always)]
+fn divide<T: Native, const COLS: usize>(row: &mut [T; COLS], pivot: T) {
+    if is_complex::<T>() && pivot == real_part(pivot) {
+        row.iter_mut().for_each(|x| *x = unscale(*x, pivot.cast()));
+    } else {
+        row.iter_mut().for_each(|x| *x = x.divided_by(pivot));
     }
 }
 
