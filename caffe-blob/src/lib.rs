@@ -37,6 +37,7 @@
 //! | --- | --- |
 //! | `serde` | `Serialize` and `Deserialize` for blobs and arrays |
 //! | `prost` | prost 0.14's `Message` for [`BlobProto`] and [`BlobShape`] |
+//! | `fft`, `formats`, `ndarray` and each format | what they add to `nd4j-cpu`; `npy` and `table` are on by default |
 
 #![forbid(unsafe_code)]
 

@@ -29,7 +29,7 @@
 //! | --- | --- |
 //! | `serde` | `Serialize` and `Deserialize` |
 //! | `caffe` | conversions between `DoubleTensor` and `caffe_blob::Blob<f64>` |
-//! | `formats` | the arrays' other file formats, beside `.npy` and tables |
+//! | `fft`, `formats`, `ndarray`, `openblas` and each format | what they add to `nd4j-blas`; `npy` and `table` are on by default |
 
 #![forbid(unsafe_code)]
 

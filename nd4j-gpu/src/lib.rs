@@ -15,6 +15,8 @@
 //! # Ok::<(), nd4j_gpu::Error>(())
 //! ```
 //!
+//! The features are those of `nd4j-cpu`, which is exported here too.
+//!
 //! # Invariants
 //! - A device has one queue, which runs in order. So memory can be reused as soon as it is dropped,
 //!   and only copies and [`synchronize`](nd4j_api::Backend::synchronize) wait.
