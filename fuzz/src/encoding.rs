@@ -9,11 +9,13 @@ use nd4j_api::buffer::DataBuffer;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::memory::parsed;
+use crate::memory::{parsed, parsed_with_spare};
 use crate::round_trip::Any;
 
 /// Without a limit, bincode itself allocates whatever length the input claims.
 const BINCODE_LIMIT: usize = 64 << 10;
+/// serde reserves up to this for a sequence, such as a shape, on the word of its length.
+const RESERVED: usize = 1 << 20;
 
 pub fn check(input: &[u8]) {
     check_as::<DataBuffer>(input);
@@ -25,7 +27,10 @@ pub fn check(input: &[u8]) {
 
 /// What either format gives must pass unchanged through both.
 fn check_as<T: Serialize + DeserializeOwned>(input: &[u8]) {
-    let values = [parsed(input, serde_json::from_slice::<T>), parsed(input, from_bincode::<T>)];
+    let values = [
+        parsed(input, serde_json::from_slice::<T>),
+        parsed_with_spare(RESERVED, input, from_bincode::<T>),
+    ];
     for value in values.into_iter().flatten() {
         let json = serde_json::to_string(&value).unwrap();
         let again: T = serde_json::from_str(&json).unwrap();

@@ -32,7 +32,10 @@ pub fn check(input: &[u8]) {
 
     // Names may look like numbers, so the reader is told of them.
     if let Some(names) = header {
-        let text = written(|out| writer.header(&names).write_to(out, &array));
+        let mut text = Vec::new();
+        if let Err(error) = writer.header(&names).write_to(&mut text, &array) {
+            return assert!(error.to_string().contains("would not be read as a header"), "{error}");
+        }
         let reader = TableReader::new().separator(separator).header(true);
         let again = read(&reader, &text, dtype).unwrap();
         assert_same(&array, &again.0);

@@ -22,4 +22,18 @@ mod pages {
     struct Readme;
     #[doc = include_str!("../../docs/backends.md")]
     struct Backends;
+    #[doc = include_str!("../../nd4j-buffer/README.md")]
+    struct Buffer;
+    #[doc = include_str!("../../nd4j-api/README.md")]
+    struct Api;
+    #[doc = include_str!("../../nd4j-cpu/README.md")]
+    struct Cpu;
+    #[doc = include_str!("../../nd4j-blas/README.md")]
+    struct Blas;
+    #[doc = include_str!("../../caffe-blob/README.md")]
+    struct Caffe;
+    #[doc = include_str!("../../keanu-tensor/README.md")]
+    struct Keanu;
+    #[doc = include_str!("../../nd4j-gpu/README.md")]
+    struct Gpu;
 }

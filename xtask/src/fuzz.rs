@@ -70,7 +70,12 @@ const TARGETS: [Target; 6] = [
     },
     Target {
         name: "encoding",
-        folders: &[ARRAYS, "caffe-blob/tests/fixtures", "keanu-tensor/tests/fixtures"],
+        folders: &[
+            ARRAYS,
+            "nd4j-buffer/tests/fixtures",
+            "caffe-blob/tests/fixtures",
+            "keanu-tensor/tests/fixtures",
+        ],
         extensions: &["json", "bincode"],
         texts: &[r#"{"version":1,"dtype":"bool","data":[0,1]}"#],
     },

@@ -143,6 +143,9 @@ impl Top<'_, '_> {
         let is_wide = |row: &Row<'_>| row.used() >= sample[numeric].used();
         if let Some(has_header) = header {
             let first = sample[..numeric].iter().position(is_wide).unwrap_or(numeric);
+            if has_header && let [.., above, row] = &sample[..=first] {
+                self.check_short_header(above, row)?;
+            }
             return Ok((first + usize::from(has_header), has_header));
         }
         let is_spoilt = |cell: &&str| {
@@ -178,6 +181,17 @@ impl Top<'_, '_> {
             return Err(cell_error(first.line, names.min(cells), problem));
         }
         Ok((start, false))
+    }
+
+    /// Refuses to take a row of numbers for the header, below one that lacks only its last names.
+    fn check_short_header(&self, above: &Row<'_>, row: &Row<'_>) -> Result<()> {
+        let is_numbers = row.cells[..row.used()].iter().all(|cell| self.cells.looks_numeric(cell));
+        if is_numbers && above.used() > 1 && above.cells.len() >= row.used() {
+            let problem = "the cell is empty: if this row is the header, leave out the option \
+                           `header`, and if it is a title, pass it with `skip_lines`";
+            return Err(cell_error(above.line, above.used(), problem));
+        }
+        Ok(())
     }
 
     fn has_number(&self, row: &Row<'_>) -> bool {

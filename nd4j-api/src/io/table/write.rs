@@ -3,11 +3,13 @@
 use std::io::Write;
 use std::path::Path;
 
-use nd4j_buffer::{BufferRead, with_element};
+use nd4j_buffer::{BufferRead, DataType, with_element};
 
-use super::Separator;
-use super::cell::ungrouped;
+use super::cell::{Cells, ungrouped};
+use super::survey::survey;
+use super::{Separator, TableReader};
 use crate::io::WriteArray;
+use crate::io::error::excerpt;
 use crate::io::number::{check_real, write_exact};
 use crate::io::stored::{Elements, write_path, write_stream};
 use crate::{Error, Order, Result};
@@ -56,7 +58,7 @@ impl TableWriter {
     ///
     /// # Errors
     /// The array is complex, empty or of a rank above 2; the header has not one name for each
-    /// column; or the file cannot be written.
+    /// column, or would be read as a title, as one that ends in an empty name is; or the file cannot be written.
     pub fn write(&self, path: impl AsRef<Path>, array: &impl WriteArray) -> Result<()> {
         let path = path.as_ref();
         let tabs = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tsv"));
@@ -82,25 +84,17 @@ impl TableWriter {
             return Err(Error::shape(OP, shape, rule));
         }
         let width = shape.get(1).copied().unwrap_or(1);
-        let separator = self.separator.unwrap_or(usual).byte().unwrap_or(b' ');
-        let end =
-            |index: usize| [if (index + 1).is_multiple_of(width) { b'\n' } else { separator }];
+        let separator = self.separator.unwrap_or(usual);
         if let Some(names) = &self.header {
             if names.len() != width {
-                return Err(Error::shape(
-                    OP,
-                    shape,
-                    format!("the header has {} names", names.len()),
-                ));
+                let rule = format!("the header has {} names", names.len());
+                return Err(Error::shape(OP, shape, rule));
             }
-            for (index, name) in names.iter().enumerate() {
-                match !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_') {
-                    true => write!(out, "{name}")?,
-                    false => write!(out, "\"{}\"", name.replace('"', "\"\""))?,
-                }
-                out.write_all(&end(index))?;
-            }
+            writeln!(out, "{}", header_line(names, separator, array.dtype())?)?;
         }
+        let separator = written(separator);
+        let end =
+            |index: usize| [if (index + 1).is_multiple_of(width) { b'\n' } else { separator }];
         let mut cell = Vec::new();
         array.in_order(Order::RowMajor, &mut |elements| {
             with_element!(elements.dtype(), T => {
@@ -117,5 +111,28 @@ impl TableWriter {
             });
             Ok(())
         })
+    }
+}
+
+fn written(separator: Separator) -> u8 {
+    separator.byte().unwrap_or(b' ')
+}
+
+/// The names as a row, unless a reader would pass over it and take the first numbers for names.
+fn header_line(names: &[String], separator: Separator, dtype: DataType) -> Result<String> {
+    let quoted = |name: &String| {
+        let is_plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if is_plain { name.clone() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
+    };
+    let mark = char::from(written(separator)).to_string();
+    let line = names.iter().map(quoted).collect::<Vec<_>>().join(&mark);
+    let trial = format!("{line}\n{}", vec!["0"; names.len()].join(&mark));
+    let reader = TableReader::new().separator(separator).header(true);
+    match survey(&trial, &reader, &Cells::new(&reader, dtype)?) {
+        Ok(_) => Ok(line),
+        Err(_) => {
+            let cause = "would not be read as a header: give each column a name of one line";
+            Err(Error::argument(OP, format!("{} {cause}", excerpt(&line))))
+        }
     }
 }

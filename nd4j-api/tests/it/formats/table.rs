@@ -185,6 +185,25 @@ fn cells_are_read_straight_into_the_element_type() {
 }
 
 #[test]
+fn no_row_of_numbers_is_taken_for_a_header_that_lacks_names() {
+    let told = || TableReader::new().header(true);
+    assert_refused(read_with(told(), "a,b,\n1,2,3\n4,5,6"), "line 1, column 3: the cell is empty");
+    assert_eq!(read("a,b,\n1,2,3\n4,5,6").unwrap().lines, [2, 3]);
+    for text in ["Title,,\n1,2,3\n4,5,6", "a,b,\nid,2,3\n4,5,6", "a,b\n1,2,3\n4,5,6"] {
+        assert_eq!(read_with(told(), text).unwrap().lines, [3], "{text:?}");
+    }
+
+    let write = |names: &[&str]| {
+        let (zeros, mut text) = (Array::<u8>::zeros([2, names.len()])?, Vec::new());
+        TableWriter::new().header(names.iter().copied()).write_to(&mut text, &zeros).map(|()| text)
+    };
+    for names in [&[""][..], &["", " "], &["a", ""], &["a", "b", ""], &["sep=;"], &["1\n2"]] {
+        assert_refused(write(names), "would not be read as a header");
+    }
+    assert_eq!(write(&["", "a"]).unwrap(), b"\"\",a\n0,0\n0,0\n");
+}
+
+#[test]
 fn headers_and_separators_are_written() -> Result<()> {
     let (a, names) = (array![[1.125, 2.375]], ["a, \"b\"", "c d"]);
     for separator in [Separator::Comma, Separator::Semicolon, Separator::Tab, Separator::Whitespace]
