@@ -47,7 +47,8 @@ fn main() -> Result<()> {
         workers.into_iter().try_for_each(|worker| worker.join().expect("a worker panicked"))?;
         periods
     })?;
-    let (early, late) = periods.split_at(periods.len() / 2);
+    // The pool and the workspaces fill during the first period.
+    let (early, late) = periods[1..].split_at(periods.len() / 2);
     let [early, late] = [early, late].map(|half| half.iter().sum::<f64>() / half.len() as f64);
     println!("mean resident memory: {early:.0} MiB in the first half, {late:.0} MiB in the second");
     ensure!(late <= early * ALLOWED_GROWTH, "memory grew");

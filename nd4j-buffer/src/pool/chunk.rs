@@ -76,8 +76,12 @@ impl Chunk {
     pub(super) fn free(mut self) {
         let (padding, capacity) = self.extent();
         let (layout, _) = layout(capacity).expect("the chunk was allocated with this layout");
-        // SAFETY: this is the start and the layout of the allocation, which we own.
-        unsafe { alloc::dealloc(self.0.cast::<u8>().sub(padding).as_ptr(), layout) }
+        // SAFETY: this is the start and the layout of the allocation, which we own and never read again.
+        unsafe {
+            let base = self.0.cast::<u8>().sub(padding).as_ptr();
+            discard_pages(base, layout.size());
+            alloc::dealloc(base, layout);
+        }
     }
 
     /// # Safety
@@ -158,3 +162,23 @@ fn advise_huge_pages(start: *mut u8, bytes: usize) {
 
 #[cfg(not(all(target_os = "linux", not(miri))))]
 fn advise_huge_pages(_start: *mut u8, _bytes: usize) {}
+
+/// Tells the kernel that the whole pages in a range are unused. `malloc` would keep them resident in
+/// each thread's arena: in the soak run, that tripled the memory in use.
+///
+/// # Safety
+/// The range is the caller's own, and its contents are not needed.
+#[cfg(all(target_os = "linux", not(miri)))]
+unsafe fn discard_pages(start: *mut u8, bytes: usize) {
+    /// A multiple of every usual page size.
+    const PAGE: usize = 64 << 10;
+    let skipped = start.addr().wrapping_neg() % PAGE;
+    let whole = bytes.saturating_sub(skipped) / PAGE * PAGE;
+    if whole > 0 {
+        // SAFETY: these pages lie within the range.
+        unsafe { libc::madvise(start.add(skipped).cast(), whole, libc::MADV_DONTNEED) };
+    }
+}
+
+#[cfg(not(all(target_os = "linux", not(miri))))]
+unsafe fn discard_pages(_start: *mut u8, _bytes: usize) {}

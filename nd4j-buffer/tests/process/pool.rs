@@ -65,6 +65,27 @@ fn the_pool_keeps_to_its_limit_by_dropping_stale_sizes() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn what_the_pool_frees_stops_being_resident() {
+    let resident_kib = || {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+        line.split_whitespace().next().unwrap().parse::<usize>().unwrap()
+    };
+    alone(|| {
+        // Freeing a large allocation makes glibc serve smaller ones from its heap, and each small
+        // vector then keeps that heap from shrinking.
+        drop(std::hint::black_box(vec![0_u8; 16 * MIB]));
+        let filled = |_| (Buffer::from_fn(MIB / 8, |i| i as u64).unwrap(), vec![1_u8; 100_000]);
+        let (buffers, _pins): (Vec<_>, Vec<_>) = (0..32).map(filled).unzip();
+        let before = resident_kib();
+        drop(buffers);
+        pool::trim();
+        assert!(resident_kib() + (16 << 10) < before, "{} of {before} KiB", resident_kib());
+    });
+}
+
+#[test]
 fn large_blocks_start_at_different_places_in_a_page() {
     alone(|| {
         let buffers = [(); 4].map(|()| UInt8Buffer::zeros(2 * MIB).unwrap());
