@@ -32,7 +32,7 @@ def main() -> None:
             continue
         _, function, *numbers = line.split()
         a, b, got = map(float, numbers)
-        operands = [a, b] if function in ("Pow", "Atan2") else [a]
+        operands = [a, b] if function in ("Pow", "Atan2", "Rem", "Remainder") else [a]
         # The test itself has checked the special values.
         if all(map(math.isfinite, [*operands, got])):
             found = (error_in_ulp(function, operands, got), operands)
