@@ -72,7 +72,7 @@ fn what_the_pool_frees_stops_being_resident() {
         let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
         line.split_whitespace().next().unwrap().parse::<usize>().unwrap()
     };
-    alone(|| {
+    alone(move || {
         // Freeing a large allocation makes glibc serve smaller ones from its heap, and each small
         // vector then keeps that heap from shrinking.
         drop(std::hint::black_box(vec![0_u8; 16 * MIB]));
