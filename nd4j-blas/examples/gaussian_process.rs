@@ -4,7 +4,6 @@
 
 use std::f64::consts::TAU;
 
-use nd4j_blas::Cholesky;
 use nd4j_blas::prelude::*;
 
 /// The standard deviation of an observation's error.

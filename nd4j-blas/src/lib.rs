@@ -7,7 +7,7 @@
 //! let cholesky = a.cholesky()?;
 //! assert_eq!(cholesky.solve(&array![8.0, 22.0])?, array![1.0, 2.0]);
 //! assert_eq!(a.det()?.item()?, 36.0);
-//! assert_eq!(Faer.dot(&a.row(0)?, &a.column(1)?)?, 28.0);
+//! assert_eq!(Portable.dot(&a.row(0)?, &a.column(1)?)?, 28.0);
 //! # Ok::<(), nd4j_blas::Error>(())
 //! ```
 //!
@@ -51,7 +51,7 @@ pub use linalg::{Cholesky, Eig, Eigh, Linalg, Lu, MatrixNorm, Qr, Svd, Using};
 pub use options::{Diagonal, Side, Triangle};
 #[cfg(feature = "openblas")]
 pub use provider::OpenBlas;
-pub use provider::{Faer, Provider, providers};
+pub use provider::{Portable, Provider, providers};
 
 /// Arrays, their operations and their linear algebra: `use nd4j_blas::prelude::*`.
 pub mod prelude {
@@ -60,7 +60,7 @@ pub mod prelude {
     #[cfg(feature = "openblas")]
     pub use crate::OpenBlas;
     pub use crate::{
-        Adjoint, Blas, BlasBufferUtil, BlasElement, Diagonal, Faer, Linalg, LinalgError,
-        LinalgErrorKind, MatrixNorm, Provider, Side, Triangle,
+        Adjoint, Blas, BlasBufferUtil, BlasElement, Cholesky, Diagonal, Eig, Eigh, Linalg,
+        LinalgError, LinalgErrorKind, Lu, MatrixNorm, Portable, Provider, Qr, Side, Svd, Triangle,
     };
 }

@@ -14,6 +14,7 @@ pub enum Triangle {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Diagonal {
     /// The elements that are there.
+    #[doc(alias = "NonUnit")]
     Stored,
     /// Ones. The elements that are there are not read.
     Unit,

@@ -27,13 +27,13 @@ impl<P: Provider + ?Sized> Blas for P {}
 /// use nd4j_blas::prelude::*;
 ///
 /// let a = array![[1.0, 2.0], [3.0, 4.0]];
-/// assert_eq!(Faer.dot(&a.row(0)?, &a.column(1)?)?, 10.0);
+/// assert_eq!(Portable.dot(&a.row(0)?, &a.column(1)?)?, 10.0);
 ///
 /// let mut c = array![[1.0, 0.0], [0.0, 1.0]];
-/// Faer.gemm(1.0, &a.t(), &a, 100.0, &mut c)?;
+/// Portable.gemm(1.0, &a.t(), &a, 100.0, &mut c)?;
 /// assert_eq!(c, array![[110.0, 14.0], [14.0, 120.0]]);
 ///
-/// Faer.axpy(-7.0, &a.row(0)?, &mut c.column_mut(0)?)?;
+/// Portable.axpy(-7.0, &a.row(0)?, &mut c.column_mut(0)?)?;
 /// assert_eq!(c, array![[103.0, 14.0], [0.0, 120.0]]);
 /// # Ok::<(), nd4j_blas::Error>(())
 /// ```
@@ -285,9 +285,9 @@ pub trait Blas: Provider {
     /// use nd4j_blas::prelude::*;
     ///
     /// let (a, mut x) = (array![[2.0, 0.0], [1.0, 4.0]], array![4.0, 8.0]);
-    /// Faer.trsv(Triangle::Upper, Diagonal::Stored, &a.t(), &mut x)?;
+    /// Portable.trsv(Triangle::Upper, Diagonal::Stored, &a.t(), &mut x)?;
     /// assert_eq!(x, array![1.0, 2.0]);
-    /// Faer.trmv(Triangle::Lower, Diagonal::Unit, &a, &mut x)?;
+    /// Portable.trmv(Triangle::Lower, Diagonal::Unit, &a, &mut x)?;
     /// assert_eq!(x, array![1.0, 3.0]);
     /// # Ok::<(), nd4j_blas::Error>(())
     /// ```
@@ -370,9 +370,9 @@ pub trait Blas: Provider {
     /// use nd4j_blas::prelude::*;
     ///
     /// let (mut c, mut y) = (Array::zeros([2, 2])?, Array::zeros([2])?);
-    /// Faer.syrk(Triangle::Lower, 1.0, &array![[1.0], [3.0]], 0.0, &mut c)?;
+    /// Portable.syrk(Triangle::Lower, 1.0, &array![[1.0], [3.0]], 0.0, &mut c)?;
     /// assert_eq!(c, array![[1.0, 0.0], [3.0, 9.0]]);
-    /// Faer.symv(Triangle::Lower, 1.0, &c, &array![1.0, 1.0], 0.0, &mut y)?;
+    /// Portable.symv(Triangle::Lower, 1.0, &c, &array![1.0, 1.0], 0.0, &mut y)?;
     /// assert_eq!(y, array![4.0, 12.0]);
     /// # Ok::<(), nd4j_blas::Error>(())
     /// ```

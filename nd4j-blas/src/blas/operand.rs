@@ -19,7 +19,7 @@ pub trait MatrixOperand<T>: Sealed<T> {}
 ///
 /// let a = array![[Complex64::I, Complex64::ONE]];
 /// let mut y = Array::zeros([2])?;
-/// Faer.gemv(Complex::ONE, Adjoint(&a), &array![Complex::ONE], Complex::ZERO, &mut y)?;
+/// Portable.gemv(Complex::ONE, Adjoint(&a), &array![Complex::ONE], Complex::ZERO, &mut y)?;
 /// assert_eq!(y, array![-Complex::I, Complex::ONE]);
 /// # Ok::<(), nd4j_blas::Error>(())
 /// ```

@@ -24,7 +24,7 @@ pub use svd::Svd;
 use crate::batch::Batch;
 use crate::provider::{Routines, Sealed as _, Table};
 use crate::strided::{Stack, Strided};
-use crate::{BlasElement, Diagonal, Faer, Provider, Triangle};
+use crate::{BlasElement, Diagonal, Portable, Provider, Triangle};
 
 /// An array together with the [`Provider`] that is to work on it. [`Linalg::using`] makes one.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +40,7 @@ impl<T: BlasElement> Using<'_, T> {
     /// use nd4j_blas::prelude::*;
     ///
     /// let a = array![[1.0, 2.0], [3.0, 4.0]];
-    /// assert_eq!(a.using(Faer).matmul(&array![1.0, 10.0])?, array![21.0, 43.0]);
+    /// assert_eq!(a.using(Portable).matmul(&array![1.0, 10.0])?, array![21.0, 43.0]);
     /// # Ok::<(), nd4j_blas::Error>(())
     /// ```
     ///
@@ -68,7 +68,7 @@ pub trait Sealed<T> {
 
 impl<T: BlasElement, A: nd4j_api::INDArray<Elem = T, Backend = nd4j_cpu::Cpu>> Sealed<T> for A {
     fn with_provider(&self) -> Using<'_, T> {
-        Using { array: Strided::of(self), table: Faer.table() }
+        Using { array: Strided::of(self), table: Portable.table() }
     }
 }
 

@@ -15,7 +15,7 @@ use nd4j_buffer::{Complex32, Complex64};
 
 #[cfg(feature = "openblas")]
 pub use openblas::OpenBlas;
-pub use portable::Faer;
+pub use portable::Portable;
 pub(crate) use portable::resources::vectorised;
 pub(crate) use portable::vector::iamax;
 
@@ -23,7 +23,7 @@ use crate::BlasElement;
 use crate::error::Outcome;
 use crate::matrix::{Input, Mirror, Triangular, rescale};
 
-/// An implementation of BLAS and LAPACK: [`Faer`], or `OpenBlas` with the feature `openblas`.
+/// An implementation of BLAS and LAPACK: [`Portable`], or `OpenBlas` with the feature `openblas`.
 ///
 /// Call [`Blas`](crate::Blas) routines on one, or give it to
 /// [`Linalg::using`](crate::Linalg::using). To choose at run time, hold a `&dyn Provider`. The trait
@@ -41,7 +41,7 @@ use crate::matrix::{Input, Mirror, Triangular, rescale};
 /// ```
 #[doc(alias("BlasWrapper", "getBlasWrapper"))]
 pub trait Provider: Sealed + Debug + Send + Sync {
-    /// `"faer"` or `"openblas"`.
+    /// `"portable"` or `"openblas"`.
     fn name(&self) -> &'static str;
 }
 
@@ -65,7 +65,7 @@ impl<P: Provider + ?Sized> Sealed for &P {
 /// The providers in this build, the default first.
 pub fn providers() -> &'static [&'static dyn Provider] {
     &[
-        &Faer,
+        &Portable,
         #[cfg(feature = "openblas")]
         &OpenBlas,
     ]
@@ -96,7 +96,7 @@ impl Table {
 
 /// The routines that take any size, stride and value.
 pub(crate) fn portable<T: BlasElement>() -> Routines<T> {
-    T::routines(Faer.table())
+    T::routines(Portable.table())
 }
 
 /// One provider's kernels for one type.

@@ -186,15 +186,15 @@ fn large_triangles() -> Result<()> {
     let (gram, thin) = (integers(n, n), integers(n, 40));
     for (triangle, layout) in [(Triangle::Lower, 1), (Triangle::Upper, 0), (Triangle::Upper, 9)] {
         let mut c = Placed::<f64>::new(&gram, layout);
-        Faer.syrk(triangle, 1.0, &thin.array(), 1.0, &mut c.view_mut())?;
+        Portable.syrk(triangle, 1.0, &thin.array(), 1.0, &mut c.view_mut())?;
         let sum = &(&thin * &thin.t()).half(triangle, zero) + &gram;
         assert_eq!(c.read().array::<f64>(), sum.array());
 
         let a = square.half(triangle, zero).map(|x, i, j| if i == j { 2.0.into() } else { x });
         let (stored, mut x) = (Placed::<f64>::new(&a.poisoned(triangle), layout), b.array());
-        Faer.trmm(Side::Left, triangle, Diagonal::Stored, 1.0, &stored.view(), &mut x)?;
+        Portable.trmm(Side::Left, triangle, Diagonal::Stored, 1.0, &stored.view(), &mut x)?;
         assert_eq!(x, (&a * &b).array());
-        Faer.trsm(Side::Left, triangle, Diagonal::Stored, 1.0, &stored.view(), &mut x)?;
+        Portable.trsm(Side::Left, triangle, Diagonal::Stored, 1.0, &stored.view(), &mut x)?;
         assert_eq!(x, b.array());
     }
     Ok(())

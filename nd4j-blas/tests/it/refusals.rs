@@ -43,25 +43,25 @@ fn shapes_are_named() -> Result<()> {
     assert_says(a.svd()?.with_rtol(f64::NAN), "with_rtol: the tolerance NaN is not 0 or more");
 
     let mut c = square.clone();
-    assert_says(Faer.dot(&v, &a), "dot: shape [2, 3]: expected a vector");
+    assert_says(Portable.dot(&v, &a), "dot: shape [2, 3]: expected a vector");
     assert_says(
-        Faer.axpy(1.0, &v, &mut c.row_mut(0)?),
+        Portable.axpy(1.0, &v, &mut c.row_mut(0)?),
         "axpy: shapes [3] and [2]: the lengths differ",
     );
     assert_says(
-        Faer.gemm(1.0, &a, &a, 0.0, &mut c),
+        Portable.gemm(1.0, &a, &a, 0.0, &mut c),
         "gemm: shapes [2, 3] and [2, 3]: inner sizes 3 and 2 differ",
     );
     assert_says(
-        Faer.gemm(1.0, &a.t(), &a, 0.0, &mut c),
+        Portable.gemm(1.0, &a.t(), &a, 0.0, &mut c),
         "gemm: shapes [3, 2] and [2, 3]: their product is [3, 3], but the destination is [2, 2]",
     );
     assert_says(
-        Faer.symm(Side::Left, Triangle::Lower, 1.0, &a, &a.t(), 0.0, &mut c),
+        Portable.symm(Side::Left, Triangle::Lower, 1.0, &a, &a.t(), 0.0, &mut c),
         "symm: shape [2, 3]: the matrix is not square",
     );
     assert_says(
-        Faer.trsm(
+        Portable.trsm(
             Side::Right,
             Triangle::Lower,
             Diagonal::Stored,

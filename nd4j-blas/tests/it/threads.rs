@@ -34,15 +34,19 @@ fn a_shared_batch_gives_what_its_matrices_give_alone() -> Result<()> {
     let (a, b) = (batch(70, 3)?, batch(70, 3)?);
     on_threads(3, || {
         for (name, operation) in OPERATIONS {
-            let whole = operation(a.using(Faer))?;
+            let whole = operation(a.using(Portable))?;
             for i in [0, 1, 16, 17, 69] {
-                assert_eq!(whole.slice(s![i])?, operation(a.slice(s![i])?.using(Faer))?, "{name}");
+                assert_eq!(
+                    whole.slice(s![i])?,
+                    operation(a.slice(s![i])?.using(Portable))?,
+                    "{name}"
+                );
             }
         }
         for solve in SOLVERS {
-            let whole = solve(a.using(Faer), &b.view())?;
+            let whole = solve(a.using(Portable), &b.view())?;
             for i in [0, 1, 16, 17, 69] {
-                let alone = solve(a.slice(s![i])?.using(Faer), &b.slice(s![i])?)?;
+                let alone = solve(a.slice(s![i])?.using(Portable), &b.slice(s![i])?)?;
                 assert_eq!(whole.slice(s![i])?, alone);
             }
         }

@@ -8,7 +8,7 @@ use crate::{Failure, Plain, Value};
 implements! {
     Cholesky<f64>, Lu<f64>, Qr<f64>, Svd<f64>, Eigh<f64>, Eig<f64>: [Value];
     Triangle, Diagonal, Side, MatrixNorm: [Plain];
-    Faer, &dyn Provider: [Provider + Blas + Copy];
+    Portable, &dyn Provider: [Provider + Blas + Copy];
     LinalgError: [Failure + Clone + PartialEq];
     f32, f64, Complex32, Complex64: [BlasElement];
 }
@@ -102,16 +102,16 @@ fn blas_on_every_provider() -> Result<()> {
         assert_eq!(c, array![[24.0, 2.0], [13.0, 61.0]]);
     }
     let (mut p, mut q, mut c) = (array![1.0], array![2.0], Array::zeros([2, 2])?);
-    Faer.swap(&mut p, &mut q)?;
-    Faer.rot(&mut p, &mut q, 0.0, 1.0)?;
-    Faer.symm(Side::Right, Triangle::Upper, 1.0, &a, &Array::eye(2)?, 0.0, &mut c)?;
+    Portable.swap(&mut p, &mut q)?;
+    Portable.rot(&mut p, &mut q, 0.0, 1.0)?;
+    Portable.symm(Side::Right, Triangle::Upper, 1.0, &a, &Array::eye(2)?, 0.0, &mut c)?;
     assert_eq!((p.item()?, q.item()?, c), (1.0, -2.0, array![[1.0, 2.0], [2.0, 4.0]]));
 
     let (z, mut h) = (array![Complex64::I], array![[Complex64::ZERO]]);
-    Faer.gerc(Complex::ONE, &z, &z, &mut h)?;
-    Faer.herk(Triangle::Lower, 1.0, &z.reshape([1, 1])?, 1.0, &mut h)?;
+    Portable.gerc(Complex::ONE, &z, &z, &mut h)?;
+    Portable.herk(Triangle::Lower, 1.0, &z.reshape([1, 1])?, 1.0, &mut h)?;
     assert_eq!(h.item()?.re, 2.0);
-    assert_eq!((Faer.dot(&z, &z)?.re, Faer.dotc(&z, &z)?.re), (-1.0, 1.0));
+    assert_eq!((Portable.dot(&z, &z)?.re, Portable.dotc(&z, &z)?.re), (-1.0, 1.0));
     Ok(())
 }
 

@@ -22,7 +22,7 @@ use operands::Vector;
 /// The provider that calls the system's OpenBLAS. It needs the feature `openblas`.
 ///
 /// A layout that BLAS can address is passed as it is, and any other matrix is packed first.
-/// [`Faer`](crate::Faer) takes what OpenBLAS is not fit for: operands of up to 8 × 8, sizes beyond
+/// [`Portable`](crate::Portable) takes what OpenBLAS is not fit for: operands of up to 8 × 8, sizes beyond
 /// its 32-bit integers, and broadcast vectors. `OPENBLAS_NUM_THREADS` sets its threads.
 ///
 /// ```

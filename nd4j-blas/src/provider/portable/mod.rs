@@ -28,17 +28,17 @@ use crate::matrix::{Action, Input, Mirror, Triangular};
 ///
 /// It reads any strides in place, and uses up to [`thread_count`](nd4j_cpu::thread_count) threads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Faer;
+pub struct Portable;
 
-impl Provider for Faer {
+impl Provider for Portable {
     fn name(&self) -> &'static str {
-        "faer"
+        "portable"
     }
 }
 
-impl Sealed for Faer {
+impl Sealed for Portable {
     fn table(&self) -> &'static Table {
-        static TABLE: Table = Table { s: &Faer, d: &Faer, c: &Faer, z: &Faer };
+        static TABLE: Table = Table { s: &Portable, d: &Portable, c: &Portable, z: &Portable };
         &TABLE
     }
 }
@@ -63,7 +63,7 @@ impl Native for Complex64 {
     type Double = Complex64;
 }
 
-impl<T: Native> Kernels<T> for Faer {
+impl<T: Native> Kernels<T> for Portable {
     fn has_own_threads(&self) -> bool {
         false
     }
