@@ -131,7 +131,7 @@ fn for_address_sanitizer(workspace: &Workspace, host: &str) -> Command {
     // Naming the target keeps the flag away from build scripts and procedural macros.
     let mut build = cargo(&["+nightly", "test", "--target", host]);
     build.env("CARGO_TARGET_DIR", workspace.target_directory.join("sanitize"));
-    build.env("RUSTFLAGS", "-Zsanitizer=address").env("CARGO_INCREMENTAL", "0");
+    build.env("RUSTFLAGS", "-Zsanitizer=address --cfg nd4j_asan").env("CARGO_INCREMENTAL", "0");
     build
 }
 

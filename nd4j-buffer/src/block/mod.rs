@@ -102,6 +102,7 @@ impl Block {
     #[inline]
     fn from_chunk(mut chunk: Chunk, bytes: usize) -> Block {
         chunk.header().len = bytes;
+        chunk.confine(bytes);
         Block(chunk.into_raw())
     }
 

@@ -117,6 +117,15 @@ impl Chunk {
         self.header().list = if capacity_of(class) == capacity { class } else { UNLISTED };
     }
 
+    /// Where a sanitizer watches, lets only the first `bytes` of the payload be touched.
+    #[inline(always)]
+    pub(crate) fn confine(&mut self, bytes: usize) {
+        if cfg!(nd4j_asan) {
+            let (start, (_, capacity)) = (self.header().data, self.extent());
+            super::poison::beyond(start, bytes.min(capacity), capacity);
+        }
+    }
+
     /// Zeroes the first `bytes` of the payload.
     pub(super) fn zero(&mut self, bytes: usize) {
         assert!(bytes <= self.extent().1);
@@ -134,6 +143,7 @@ impl Stack {
 
     #[inline]
     pub(super) fn push(&mut self, mut chunk: Chunk) {
+        chunk.confine(0);
         chunk.header().next = self.0.take();
         self.0 = Some(chunk);
     }
@@ -142,6 +152,7 @@ impl Stack {
     pub(super) fn pop(&mut self) -> Option<Chunk> {
         let mut chunk = self.0.take()?;
         self.0 = chunk.header().next.take();
+        chunk.confine(usize::MAX);
         Some(chunk)
     }
 

@@ -18,6 +18,7 @@
 pub(crate) mod cache;
 mod chunk;
 mod class;
+mod poison;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
