@@ -170,7 +170,9 @@ impl Error {
     /// The cause given to [`Error::other`], if it is an `E`.
     pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
         match self.kind() {
-            ErrorKind::Other(cause) => cause.downcast_ref(),
+            ErrorKind::Other(cause) | ErrorKind::Memory(nd4j_buffer::Error::Device(cause)) => {
+                cause.downcast_ref()
+            }
             _ => None,
         }
     }

@@ -144,5 +144,7 @@ fn errors_keep_their_values() {
 
     let ours = Error::other("load", std::fmt::Error).at("model.bin");
     assert_eq!(ours.downcast_ref(), Some(&std::fmt::Error));
+    let lost = Error::from(nd4j_api::buffer::Error::device(std::fmt::Error));
+    assert_eq!(lost.downcast_ref(), Some(&std::fmt::Error));
     assert!(ours.to_string().starts_with("load: model.bin: "));
 }
