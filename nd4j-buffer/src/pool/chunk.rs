@@ -121,7 +121,7 @@ impl Chunk {
     #[inline(always)]
     pub(crate) fn confine(&mut self, bytes: usize) {
         if cfg!(nd4j_asan) {
-            let (start, (_, capacity)) = (self.header().data, self.extent());
+            let (start, (_, capacity)) = (self.0.as_ptr().wrapping_add(1).cast(), self.extent());
             super::poison::beyond(start, bytes.min(capacity), capacity);
         }
     }
