@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use nd4j_api::backend::{Op, Program};
+use nd4j_api::backend::kernel::Kernel;
+use nd4j_api::backend::{Op, Program, StepKind};
 use smallvec::SmallVec;
 
-use crate::kernels::{Transfer, copier, end_streaming, stream};
+use crate::kernels::{Transfer, copier, end_streaming, stream, streaming_kernel};
 use crate::level::VectorLevel;
 use crate::threads::{GRAIN, for_each_range, task_count};
 use crate::tile::{Evaluator, Grid, Operand, Tape, Tile};
@@ -20,8 +21,11 @@ const STREAMED_RESULT: usize = 12 << 20;
 const STREAMED_TILE: usize = 2 << 10;
 
 /// How many distant parts of a streamed result one thread takes in turn. Memory serves several
-/// streams faster than one: an `add` of 10M `f64` took 7% less time with two, and no less with four.
+/// streams faster than one: `poly` took 8% less time with two, and more with four.
 const STREAMS: usize = 2;
+
+/// The bytes in a tile for a kernel that streams by itself, which likes long runs.
+const SELF_STREAMED_TILE: usize = 1 << 20;
 
 /// The bytes in a streamed tile that is transposed, where long rows on both sides matter more.
 const STREAMED_CROSSED_TILE: usize = 64 << 10;
@@ -44,7 +48,14 @@ pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, level: VectorLevel) -> 
     let tasks = task_count(layout.len(), picoseconds);
     let mut grid = Grid::new(layout.shape(), &output, tape.operands());
     let longest = if tasks == 1 { layout.len() } else { (GRAIN / picoseconds).max(64) };
-    let route = Route::choose(&mut grid, &tape, &output, layout.len(), longest);
+    let mut route = Route::choose(&mut grid, &tape, &output, layout.len(), longest);
+    if route == Route::Streamed
+        && let Some(kernel) = streaming_alone(&grid, &tape, program, level)
+    {
+        tape.finish_with(kernel);
+        grid.fit(SELF_STREAMED_TILE / output.size);
+        route = Route::SelfStreamed;
+    }
 
     let (grid, axes, store) = (&grid, 0..layout.rank(), copier(output.size, level));
     let looks_ahead = route != Route::Unbuffered && tape.should_look_ahead(layout.len());
@@ -59,13 +70,14 @@ pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, level: VectorLevel) -> 
             });
         }
         let in_place = |operand: &Operand<'_>| grid.has_rows(operand);
-        Evaluator::with(&tape, grid, route != Route::Unbuffered, in_place, |evaluator| {
+        let registers = !matches!(route, Route::Unbuffered | Route::SelfStreamed);
+        Evaluator::with(&tape, grid, registers, in_place, |evaluator| {
             if looks_ahead {
                 evaluator.look_ahead();
             }
             walk(grid, axes.clone(), tiles, streams, |tile @ Tile { index, height, width }| {
                 let to = grid.plane(&output, index);
-                let direct = matches!(route, Route::Unbuffered | Route::Direct);
+                let direct = !registers || route == Route::Direct;
                 // SAFETY: each input is the output or is apart from it, and no other task has this
                 // tile. The route was chosen for the output's strides, and streaming is ended below.
                 unsafe {
@@ -82,11 +94,25 @@ pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, level: VectorLevel) -> 
                 }
             });
         });
-        if route == Route::Streamed {
+        if matches!(route, Route::Streamed | Route::SelfStreamed) {
             end_streaming();
         }
     });
     Some(())
+}
+
+/// A kernel that can do all of a streamed program, if that is one call on dense vectors.
+fn streaming_alone(
+    grid: &Grid<'_>,
+    tape: &Tape<'_>,
+    program: &Program,
+    level: VectorLevel,
+) -> Option<Kernel> {
+    let [first, .., last] = program.steps() else { return None };
+    let StepKind::Apply(op) = last.kind() else { return None };
+    let is_dense =
+        grid.len(grid.row_axis) == 1 && tape.operands().all(|input| grid.is_dense(&input));
+    (tape.is_one_call() && is_dense).then(|| streaming_kernel(op, first.dtype(), level))?
 }
 
 /// How a tile's values reach the output.
@@ -102,6 +128,8 @@ enum Route {
     Stored,
     /// They are copied from a register, around the cache.
     Streamed,
+    /// As `Unbuffered`, by a kernel that writes around the cache.
+    SelfStreamed,
 }
 
 impl Route {

@@ -25,6 +25,16 @@ pub(crate) fn map_kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Opti
     vectorised.or_else(|| kernel::portable_map(op, dtype))
 }
 
+/// A kernel for `op` that stores around the cache, if there is one. Its `out` must be apart from its
+/// operands, and not be used before [`end_streaming`](super::end_streaming).
+pub(crate) fn streaming_kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Option<Kernel> {
+    match (level.isa(), op, dtype) {
+        (Isa::Baseline, ..) => None,
+        #[cfg(target_arch = "x86_64")]
+        _ => kernel::map::<super::streaming::Streaming>(op, dtype),
+    }
+}
+
 /// The fastest kernel for a cast.
 pub(crate) fn cast_kernel(from: DataType, to: DataType, level: VectorLevel) -> Option<Kernel> {
     let widened = || match level.isa() {

@@ -170,6 +170,12 @@ impl<'a> Tape<'a> {
         self.calls.len() == 1
     }
 
+    /// Has the last call made by another kernel for the same step.
+    #[inline]
+    pub(crate) fn finish_with(&mut self, kernel: Kernel) {
+        self.calls.last_mut().expect("the result is computed").kernel = kernel;
+    }
+
     /// Whether `len` elements of the inputs would come from memory, and some step takes long enough
     /// for the next tile to arrive meanwhile.
     #[inline]

@@ -182,6 +182,18 @@ fn results_beyond_the_cache_are_whole_at_any_alignment() {
     assert!(a.conj().iter().eq((0..rows * cols).map(|i| value(i).conj())));
 }
 
+#[test]
+fn single_steps_beyond_the_cache_are_whole_at_any_alignment() {
+    let len = 1_600_037;
+    let x = Array::from_iter((0..len + 1).map(|i| i as f64));
+    let (low, high) = (x.slice(s![..-1]).unwrap(), x.slice(s![1..]).unwrap());
+    let mut out = Array::zeros(len + 6).unwrap();
+    low.add_into(&high, &mut out.slice_mut(s![3..-3]).unwrap()).unwrap();
+    let sums = (0..len).map(|i| (2 * i + 1) as f64);
+    assert!(out.iter().eq([0.0; 3].into_iter().chain(sums).chain([0.0; 3])));
+    assert!(high.negative().iter().eq((1..=len).map(|i| -(i as f64))));
+}
+
 /// Such inputs are fetched a tile ahead, and slow kernels then run on pieces of each tile.
 #[test]
 fn slow_programs_beyond_the_cache_reach_every_element() {
