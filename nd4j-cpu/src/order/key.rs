@@ -11,6 +11,7 @@ pub(super) trait Key:
     const MAX: Self;
 
     /// The next key up, if there is one.
+    #[cfg(target_arch = "x86_64")]
     fn next(self) -> Option<Self>;
 }
 
@@ -19,6 +20,7 @@ macro_rules! keys {
         impl Key for $K {
             const MAX: Self = Self::MAX;
 
+            #[cfg(target_arch = "x86_64")]
             #[inline]
             fn next(self) -> Option<Self> {
                 self.checked_add(1)

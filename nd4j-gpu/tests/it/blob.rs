@@ -42,12 +42,6 @@ fn a_blob_computes_where_its_values_are() -> Result<()> {
 /// The loss is NumPy's.
 #[test]
 fn training_on_the_device_reaches_the_loss_of_the_host() -> Result<()> {
-    if !std::path::Path::new(example::DIGITS).exists() {
-        println!(
-            "skipped: training on the GPU, because the workspace's digits are not beside this crate"
-        );
-        return Ok(());
-    }
     on_gpu(|gpu| {
         let (loss, transfers) = example::train(gpu, example::DIGITS)?;
         assert_eq!((format!("{loss:.4}"), transfers), ("0.0827".into(), 0));
