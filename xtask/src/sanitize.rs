@@ -80,10 +80,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let is_gpu = package.name == GPU;
         let mut tests = Command::new(&built.executable);
         if nightly.is_some() {
-            // Tests ask for impossible sizes, and expect an error. Drivers keep memory to the end.
-            let settings =
-                format!("allocator_may_return_null=1:detect_leaks={}", u8::from(!is_gpu));
-            tests.env("ASAN_OPTIONS", settings);
+            // Tests ask for impossible sizes, and expect an error. GPU drivers keep memory to the
+            // end, and their compilers replace the signal stack that the sanitizer would free.
+            let drivers = if is_gpu { ":detect_leaks=0:use_sigaltstack=0" } else { "" };
+            tests.env("ASAN_OPTIONS", format!("allocator_may_return_null=1{drivers}"));
         } else if is_gpu {
             skipped.insert(format!("{GPU}, whose drivers are too slow under valgrind"));
             continue;
