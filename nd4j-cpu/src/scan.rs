@@ -14,6 +14,10 @@ use crate::walk::{Lane, for_each_index};
 /// The most lanes that advance together. Their totals stay in the first-level cache.
 const ABREAST: usize = 1024;
 
+/// The fewest bytes of each step that are worth a thread. With 1,600 each, two threads contended for
+/// the lines between them, and took three times as long as one.
+const LEAST_SHARE: usize = 4096;
+
 /// Lanes shorter than this advance together even where each is dense.
 const SHORT_LANE: usize = 8;
 
@@ -76,10 +80,10 @@ fn for_each_block(op: &Op<'_>, kernel: fn(&Block<'_>)) {
         (outer.iter().product::<usize>(), task_count(op.output().layout().len(), PICOSECONDS));
     // Lanes that share cache lines are cut as little as keeps the threads busy.
     let width = match abreast {
-        true => lanes
-            .div_ceil(tasks.min(thread_count()).div_ceil(planes))
-            .next_multiple_of(64)
-            .min(ABREAST),
+        true => {
+            let shares = tasks.min(thread_count()).min(lanes * to.size / LEAST_SHARE).max(1);
+            lanes.div_ceil(shares.div_ceil(planes)).next_multiple_of(64).min(ABREAST)
+        }
         false => lanes.div_ceil(tasks.div_ceil(planes)),
     };
     let mut grid = crate::walk::PerAxis::from_slice(outer);
