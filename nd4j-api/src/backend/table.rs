@@ -191,9 +191,13 @@ macro_rules! map_ops {
             float |x| x.ln_1p(), complex |z| complex::log1p(z),
         }
         /// The sine.
-        Sin [sin sin_in_place sin_into] (1, Inexact, Same) { float |x| Libm::<T>::sin(x), complex |z| z.sin(), }
+        Sin [sin sin_in_place sin_into] (1, Inexact, Same) {
+            float |x| Libm::<T>::sin(x), complex |z| complex::sin(z),
+        }
         /// The cosine.
-        Cos [cos cos_in_place cos_into] (1, Inexact, Same) { float |x| Libm::<T>::cos(x), complex |z| z.cos(), }
+        Cos [cos cos_in_place cos_into] (1, Inexact, Same) {
+            float |x| Libm::<T>::cos(x), complex |z| complex::cos(z),
+        }
         /// The tangent.
         Tan [tan tan_in_place tan_into] (1, Inexact, Same) {
             float |x| Libm::<T>::tan(x), complex |z| complex::tan(z),
@@ -208,9 +212,9 @@ macro_rules! map_ops {
         #[doc(alias = "arctan")]
         Atan [atan atan_in_place atan_into] (1, Inexact, Same) { float |x| x.atan(), complex |z| complex::atan(z), }
         /// The hyperbolic sine.
-        Sinh [sinh sinh_in_place sinh_into] (1, Inexact, Same) { inexact |x| x.sinh(), }
+        Sinh [sinh sinh_in_place sinh_into] (1, Inexact, Same) { float |x| x.sinh(), complex |z| complex::sinh(z), }
         /// The hyperbolic cosine.
-        Cosh [cosh cosh_in_place cosh_into] (1, Inexact, Same) { inexact |x| x.cosh(), }
+        Cosh [cosh cosh_in_place cosh_into] (1, Inexact, Same) { float |x| x.cosh(), complex |z| complex::cosh(z), }
         /// The hyperbolic tangent.
         Tanh [tanh tanh_in_place tanh_into] (1, Inexact, Same) { float |x| x.tanh(), complex |z| complex::tanh(z), }
         /// The inverse hyperbolic sine.

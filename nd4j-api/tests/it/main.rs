@@ -6,6 +6,7 @@ mod awkward;
 mod bits;
 mod closeness;
 mod closures;
+mod complex;
 mod creation;
 #[cfg(any(feature = "formats", feature = "serde"))]
 mod damage;
