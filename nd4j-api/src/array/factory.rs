@@ -145,7 +145,8 @@ constructors! {
         Ok(NdArray::new(owned, backend.clone()))
     }
 
-    /// `start`, `start + step` and so on, up to but not including `end`.
+    /// `start`, `start + step` and so on, up to but not including `end`, nor a float that rounds
+    /// to it.
     ///
     /// ```
     /// # use nd4j_api::doctest::*;

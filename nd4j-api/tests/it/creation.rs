@@ -111,3 +111,33 @@ fn small_constructors_give_numpys_values() -> Result<()> {
     assert_eq!(limits::<f16>(), [0.0009765625, 65504.0, 6.103515625e-5, 16.0]);
     Ok(())
 }
+
+#[test]
+fn a_range_of_floats_stays_short_of_its_end() -> Result<()> {
+    let hundredths = Array::arange(0_f32, 1.0, 0.01)?;
+    assert_eq!((hundredths.len(), hundredths[-1]), (100, 0.98999995));
+    assert_eq!(Array::arange(1.0, 1.3, 0.1)?, array![1.0, 1.1, 1.2]);
+    assert_eq!(Array::arange(0.0, 1e-300, 1e300)?, array![0.0]);
+    assert!(
+        Array::arange(0.0, -1e-300, 1e300)?.is_empty() && Array::arange(1.0, 1.0, 1.0)?.is_empty()
+    );
+    let big = 2_f64.powi(1023);
+    assert_eq!(Array::arange(1.5 * big, -1.5 * big, -big)?, array![1.5, 0.5, -0.5] * big);
+    for parts in 1..300_u16 {
+        let step = f32::from(parts).recip();
+        assert!(Array::arange(0.0, 1.0, step)?.max()? < 1.0);
+        assert!(Array::arange(1.0, -2.0, -step)?.min()? > -2.0);
+        let [start, end, step] = [99.0, 100.0, step].map(f16::from_f32);
+        assert!(Array::arange(start, end, step)?.max()? < end);
+    }
+    Ok(())
+}
+
+#[test]
+fn evenly_spaced_values_reach_both_ends_of_the_range() -> Result<()> {
+    let unit = f64::from_bits(1);
+    assert_eq!(Array::linspace(0.0, 3.0 * unit, 4)?, array![0.0, 1.0, 2.0, 3.0] * unit);
+    assert_eq!(Array::linspace(0.0, 3.0 * unit, 5)?, array![0.0, 1.0, 2.0, 2.0, 3.0] * unit);
+    assert_eq!(Array::linspace(f64::MIN, f64::MAX, 3)?, array![f64::MIN, 0.0, f64::MAX]);
+    Ok(())
+}
