@@ -164,7 +164,7 @@ impl DoubleTensor {
     #[doc(alias = "mean")]
     #[inline]
     pub fn average(&self) -> f64 {
-        self.sum() / self.len() as f64
+        self.view().mean()
     }
 
     /// The means over `axes`, which go.

@@ -127,11 +127,16 @@ impl<'a> Graph<'a> {
         self.program.dtype()
     }
 
-    /// A graph of one input, with that under another layout; see [`Input::with_layout`].
-    pub(crate) fn with_only_layout(mut self, layout: Layout) -> Self {
-        assert!(self.inputs.len() == 1 && layout.len() == self.inputs[0].layout().len());
-        self.inputs[0] = self.inputs[0].with_layout(layout);
-        self
+    /// The same steps, with each input under a layout that `relay` derives from its own; see
+    /// [`Input::with_layout`].
+    pub(crate) fn with_layouts(
+        mut self,
+        relay: impl Fn(&Layout) -> Result<Layout>,
+    ) -> Result<Self> {
+        for input in &mut self.inputs {
+            *input = input.with_layout(relay(input.layout())?);
+        }
+        Ok(self)
     }
 
     /// Makes evaluation fail, unless the devices are the same.

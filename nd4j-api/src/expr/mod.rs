@@ -20,7 +20,8 @@ use crate::{Backend, INDArray, NdArray, NdView, Ordered, Result};
 /// Start one with [`expr`](crate::INDArray::expr). Operators and methods only record their step.
 /// Nothing is checked or computed until [`eval`](Self::eval), a reduction such as
 /// [`sum`](Self::sum), or use as the [`Operand`] of an array, as in `a += expr` or
-/// `a.assign(expr)`. The results are, bit for bit, those of the same steps run one at a time.
+/// `a.assign(expr)`. Each step rounds as it would if it ran alone. A reduction may group its terms
+/// otherwise when it is fused, so its last bits may differ from those for the stored values.
 ///
 /// ```
 /// # use nd4j_api::doctest::*;

@@ -5,7 +5,7 @@ use nd4j_buffer::DataType;
 use super::direct;
 use super::reducer::{self, Reducer};
 use crate::args::AxisSet;
-use crate::backend::{MapOp, ReduceOp};
+use crate::backend::ReduceOp;
 use crate::error::{ResultExt, finish, returns};
 use crate::expr::Graph;
 use crate::{
@@ -146,13 +146,13 @@ macro_rules! reductions {
 reductions! {
     /// The sum; 0 if there are no elements. Integers wrap.
     #[doc(alias = "sumNumber")]
-    sum sum_axis (): Number => Same direct reduce(Sum)
+    sum sum_axis (): Number => Same direct sum()
     |reducer, values| reducer.sum(&values);
 
     /// The product; 1 if there are no elements. Integers wrap.
     #[doc(alias = "product")]
-    prod prod_axis (): Number => Same direct reduce(Product)
-    |reducer, values| reducer.fold(&values, ReduceOp::Product, Some(1.0));
+    prod prod_axis (): Number => Same direct prod()
+    |reducer, values| reducer.product(&values);
 
     /// The mean; NaN if there are no elements.
     #[doc(alias = "average")]
@@ -162,11 +162,11 @@ reductions! {
     /// The variance: the summed squared distances from the mean, over the count minus `correction`.
     /// NumPy's default correction is 0, and ND4J's is 1.
     var var_axis (correction: f64): Inexact => Real
-    |reducer, values| reducer.var(values, correction);
+    |reducer, values| reducer.var(&values, correction);
 
     /// The standard deviation: the square root of the variance with this `correction`.
     std std_axis (correction: f64): Inexact => Real
-    |reducer, values| Ok(reducer.var(values, correction)?.unary(MapOp::Sqrt));
+    |reducer, values| reducer.std(&values, correction);
 
     /// The least element, or NaN if there is one.
     #[doc(alias = "amin")]
@@ -214,7 +214,7 @@ reductions! {
 impl<A: INDArray> Reductions for A {}
 
 impl<'a, T: Element, B: Backend> Expr<'a, T, B> {
-    fn reduce<U: Element>(
+    pub(super) fn reduce<U: Element>(
         self,
         axes: &AxisSet,
         reduction: &dyn Fn(&Reducer<'_>, Graph<'a>) -> Result<Graph<'a>>,

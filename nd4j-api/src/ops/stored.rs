@@ -28,7 +28,7 @@ impl<'a> Stored<'a> {
     /// The values under a checked `shape` of equal size, copied only if strides cannot do it.
     pub(super) fn reshaped(self, engine: &dyn Engine, shape: &[usize]) -> Result<Self> {
         Ok(Self(match self.input().layout().reshaped(shape) {
-            Some(layout) => self.0.with_only_layout(layout),
+            Some(layout) => self.0.with_layouts(|_| Ok(layout.clone()))?,
             None => Graph::new(self.0.eval_row_major(engine)?.reshaped(engine, shape)?),
         }))
     }

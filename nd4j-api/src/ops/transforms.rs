@@ -1,8 +1,11 @@
 //! ND4J's activations and distances that are short formulas of other operations.
 
-use super::{Elementwise, Reductions};
+use super::Views;
+use crate::array::check_same_device;
+use crate::array::sealed::Readable;
 use crate::error::ResultExt;
-use crate::{Axes, Backend, Element, Expr, Float, INDArray, Keep, NdArray, Result};
+use crate::expr::Graph;
+use crate::{Axes, Backend, Expr, Float, INDArray, NdArray, Result};
 
 /// A row names the form over all elements and that over some axes, and gives the latter.
 macro_rules! measures {
@@ -62,15 +65,13 @@ pub trait Transforms: INDArray<Elem: Float> {
     /// # Errors
     /// An axis does not exist, or is repeated.
     fn unit_vec_axis(&self, axes: impl Axes) -> Result<NdArray<Self::Elem, Self::Backend>> {
-        let scaled = || {
-            let norms = self.vector_norm_axis(Keep(axes), 2.0)?;
-            self.try_div(norms.expr().equal(Self::Elem::ZERO).select(Self::Elem::ONE, &norms))
-        };
-        scaled().within("unit_vec_axis")
+        self.expr()
+            .reduce(&axes.to_axes().kept(), &|reducer, values| reducer.unit(values))
+            .within("unit_vec_axis")
     }
 
     measures! {
-        /// The cosine of the angle between the two, or NaN if either is all zeros.
+        /// The cosine of the angle between the two, from -1 to 1, or NaN if either is all zeros.
         #[doc(alias("cosineSim", "cosine_similarity"))]
         cosine_sim cosine_sim_axis |a, b, axes| cosine(a, b, axes);
 
@@ -91,15 +92,14 @@ impl<A: INDArray<Elem: Float>> Transforms for A {}
 fn cosine<T: Float, B: Backend>(
     a: &impl INDArray<Elem = T, Backend = B>,
     b: &impl INDArray<Elem = T, Backend = B>,
-    axes: impl Axes + Clone,
+    axes: impl Axes,
 ) -> Result<NdArray<T, B>> {
+    check_same_device(a.backend(), b.backend())?;
     let shape = crate::broadcast_shapes(&[a.shape(), b.shape()])?;
-    let [a, b] = [a.view(), b.view()].map(|side| -> Result<_> {
-        let side = side.broadcast_to(&shape)?;
-        Ok((side.vector_norm_axis(Keep(axes.clone()), 2.0)?, side))
-    });
-    let ((a_norms, a), (b_norms, b)) = (a?, b?);
-    ((a.expr() / &a_norms) * (b.expr() / &b_norms)).sum_axis(axes)
+    let (a, b) = (a.broadcast_to(&shape)?, b.broadcast_to(&shape)?);
+    a.expr().reduce(&axes.to_axes(), &|reducer, a| {
+        reducer.cosine([a, Graph::from(b.raw_input()).widened()])
+    })
 }
 
 impl<T: Float, B: Backend> Expr<'_, T, B> {

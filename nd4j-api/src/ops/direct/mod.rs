@@ -8,7 +8,7 @@ use std::ptr::null;
 use nd4j_buffer::{Block, Element};
 
 pub(super) use self::elementwise::{Call, Exact, leading, tiny};
-pub(super) use self::reduce::{count, find, mean, reduce};
+pub(super) use self::reduce::{count, find, mean, prod, reduce, sum};
 use crate::array::Owned;
 use crate::backend::kernel::Direct;
 use crate::backend::{Engine, Input};

@@ -9,6 +9,7 @@ use super::{INLINE_LEN, consent};
 use crate::array::transfer;
 use crate::backend::kernel::Kernel;
 use crate::backend::{Input, ReduceOp};
+use crate::ops::reducer::{is_clear, least_normal};
 use crate::plan::short;
 use crate::{Backend, Number};
 
@@ -67,11 +68,23 @@ pub(crate) fn reduce<T: Element, B: Backend>(
     reduce_to::<T, T, B>(backend, op, input)
 }
 
-/// The mean of `input`, if the short cut applies.
+/// The sum of `input`, if the short cut applies and nothing overflowed.
+#[inline]
+pub(crate) fn sum<T: Element, B: Backend>(backend: &B, input: &Input<'_>) -> Option<T> {
+    reduce(backend, ReduceOp::Sum, input).filter(|&sum| is_clear(sum, 0.0))
+}
+
+/// The product of `input`, if the short cut applies and nothing overflowed or underflowed.
+#[inline]
+pub(crate) fn prod<T: Element, B: Backend>(backend: &B, input: &Input<'_>) -> Option<T> {
+    reduce(backend, ReduceOp::Product, input)
+        .filter(|&product| is_clear(product, least_normal(T::DTYPE)))
+}
+
+/// The mean of `input`, if [`sum`] gives its sum.
 #[inline]
 pub(crate) fn mean<T: Number, B: Backend>(backend: &B, input: &Input<'_>) -> Option<T> {
-    let sum = reduce::<T, B>(backend, ReduceOp::Sum, input)?;
-    Some(sum.divided_by((input.layout().len() as f64).cast()))
+    Some(sum::<T, B>(backend, input)?.divided_by((input.layout().len() as f64).cast()))
 }
 
 /// The position that `op` finds in `input`, if the short cut applies.
