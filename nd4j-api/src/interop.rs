@@ -107,13 +107,15 @@ impl<T: Element, B: HostBackend> From<NdArray<T, B>> for ArrayD<T> {
         let (layout, whole) = (ours.layout().clone(), ours.owned().storage());
         let adopted = matches!(whole, Storage::Host(block) if block.source() == Source::Vec);
         if !adopted || !whole.is_exclusive() || layout.is_empty() {
-            return ours.as_ndarray().to_owned();
+            let copy = Self::from_shape_vec(ours.shape(), ours.to_vec());
+            return copy.expect("there is an element for each index");
         }
         let Storage::Host(block) = whole.clone() else { unreachable!("a vector is on the host") };
         drop(ours);
-        // SAFETY: the block is a vector of this array's element type, since an owned array never
-        // changes its type, so all of it is valid. The only other handle is gone.
+        // SAFETY: all of the block is valid as `T`: it was a vector of `T` or of its parts, or else it
+        // holds a result, beyond which `allocate` left zeros. The only other handle is gone.
         let mut elements = unsafe { Buffer::<T>::from_block(block) }.into_vec();
+        elements.truncate(layout.span().end);
         // `ndarray` wants its lowest element first.
         elements.drain(..layout.span().start);
         let theirs = Self::from_shape_vec(ascending(&layout), elements);

@@ -133,11 +133,16 @@ impl<T: Element> Buffer<T> {
     }
 
     /// The elements as a vector: the very one that was adopted if nothing shares it, or else a copy.
+    ///
+    /// # Panics
+    /// If the memory for a copy cannot be had.
+    #[track_caller]
     pub fn into_vec(self) -> Vec<T> {
         // SAFETY: the block holds valid elements of `T`, and is unchanged if it comes back.
-        unsafe {
-            let block = self.data.block;
-            block.try_into_vec().unwrap_or_else(|block| Self::from_block(block).as_slice().to_vec())
+        let kept = unsafe { self.data.block.try_into_vec().map_err(|it| Self::from_block(it)) };
+        match kept.or_else(|buffer| buffer.to_vec_as()) {
+            Ok(vec) => vec,
+            Err(error) => panic!("into_vec: {error}"),
         }
     }
 

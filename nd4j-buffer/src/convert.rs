@@ -3,11 +3,9 @@
 use std::mem::MaybeUninit;
 use std::slice;
 
-use crate::pool::Fill;
+use crate::pool::{self, Fill};
 use crate::with_element;
-use crate::{
-    Block, BufferRead, DataBuffer, DataType, DataView, DataViewMut, Element, Error, Result,
-};
+use crate::{Block, BufferRead, DataBuffer, DataType, DataView, DataViewMut, Element, Result};
 
 /// Every `stride`th element of a view, from its first on. The stride is not 0.
 #[derive(Clone, Copy)]
@@ -35,8 +33,7 @@ impl Run<'_> {
     }
 
     pub(crate) fn to_vec<U: Element>(self) -> Result<Vec<U>> {
-        let bytes = U::DTYPE.byte_len(self.len())?;
-        let mut vec = try_vec::<U>(self.len()).ok_or(Error::out_of_memory(bytes))?;
+        let mut vec = pool::vec_with_capacity::<U>(self.len())?;
         // SAFETY: the vector has room for the run, and every element is written.
         unsafe {
             self.write(vec.as_mut_ptr().cast(), U::DTYPE, self.len(), 1);
@@ -69,16 +66,6 @@ impl Run<'_> {
             });
         });
     }
-}
-
-/// An empty vector with room for `len`, once the pool has given way if need be.
-fn try_vec<U>(len: usize) -> Option<Vec<U>> {
-    let mut vec = Vec::new();
-    if vec.try_reserve_exact(len).is_err() {
-        crate::pool::trim();
-        vec.try_reserve_exact(len).ok()?;
-    }
-    Some(vec)
 }
 
 // Kept apart so that the 225 loops are not optimised as one function.

@@ -74,7 +74,7 @@ fn run(op: &Op<'_>, level: VectorLevel) -> Result<Outcome> {
             OpKind::Random { draw, .. } => crate::kernels::random::draw(op, draw, level),
             #[cfg(feature = "fft")]
             OpKind::Fft { len, inverse, scale, .. } => {
-                crate::fft::run(op, len, inverse, scale, level)
+                crate::fft::run(op, len, inverse, scale, level)?
             }
             _ => None,
         }

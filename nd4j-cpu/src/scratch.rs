@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::mem::MaybeUninit;
 
+use nd4j_api::buffer::pool;
+
 #[repr(C, align(64))]
 struct CacheLine([u8; 64]);
 
@@ -17,7 +19,7 @@ thread_local! {
 /// Lends `body` room for `len` elements, uninitialised and aligned to a cache line.
 #[inline]
 pub(crate) fn with_scratch<T>(len: usize, body: impl FnOnce(*mut T)) {
-    let lines = (len * size_of::<T>()).div_ceil(size_of::<CacheLine>());
+    let lines = len.saturating_mul(size_of::<T>()).div_ceil(size_of::<CacheLine>());
     let mut stack = MaybeUninit::<[CacheLine; STACK_LINES]>::uninit();
     let mut heap = (lines > STACK_LINES).then(|| take(lines));
     body(heap.as_mut().map_or(stack.as_mut_ptr().cast(), |heap| heap.as_mut_ptr().cast()));
@@ -29,5 +31,6 @@ pub(crate) fn with_scratch<T>(len: usize, body: impl FnOnce(*mut T)) {
 
 fn take(lines: usize) -> Vec<CacheLine> {
     let spare = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten();
-    spare.filter(|spare| spare.capacity() >= lines).unwrap_or_else(|| Vec::with_capacity(lines))
+    let spare = spare.filter(|spare| spare.capacity() >= lines);
+    spare.map_or_else(|| pool::vec_with_capacity(lines), Ok).expect("there is working memory")
 }

@@ -62,6 +62,9 @@ pub enum GpuError {
     /// An operand is on the host or on another device.
     #[error("an operand is not in this device's memory")]
     ForeignMemory,
+    /// A copy into a block would have changed every clone of an array.
+    #[error("several arrays share the block: to write one, take the block from its `view_mut()`")]
+    SharedMemory,
     /// The driver reported a failure.
     #[error("{api} failed {action}: {message}")]
     #[non_exhaustive]

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use nd4j_api::backend::{Backend, Op, Outcome};
+use nd4j_api::backend::{Backend, Op, Outcome, Sharing};
 use nd4j_api::{Error, Result};
 
 use crate::device::{Device, Stats};
 use crate::driver::{Api, Driver, Properties, RawHandle, cuda, opencl};
 use crate::error::{GpuError, GpuResult};
-use crate::launch;
+use crate::{GpuMemory, launch};
 
 /// An open device, with its queue, its pool of memory and its compiled kernels.
 ///
@@ -111,7 +111,7 @@ impl Gpu {
         Ok(kernels.len() as u64)
     }
 
-    /// The lock is never held while a [`GpuMemory`](crate::GpuMemory) is dropped, which takes it too.
+    /// The lock is never held while a [`GpuMemory`] is dropped, which takes it too.
     pub(crate) fn device(&self) -> MutexGuard<'_, Device> {
         self.0.device.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -124,6 +124,10 @@ impl Backend for Gpu {
 
     fn synchronize(&self) -> Result<()> {
         Ok(self.device().driver.synchronize()?)
+    }
+
+    fn watch_sharing(&self, memory: &mut GpuMemory, sharing: Sharing) {
+        memory.sharing = Some(sharing);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use nd4j_api::backend::MemoryStrategy;
+use nd4j_api::backend::{MemoryStrategy, Sharing};
 use nd4j_api::buffer;
 
 use crate::{Gpu, GpuError, RawHandle};
@@ -26,6 +26,8 @@ pub struct GpuMemory {
     gpu: Gpu,
     block: RawHandle,
     size: usize,
+    /// Present if the block is an array's.
+    pub(crate) sharing: Option<Sharing>,
 }
 
 impl GpuMemory {
@@ -71,11 +73,14 @@ impl MemoryStrategy for Gpu {
 
     fn alloc(&self, bytes: usize) -> buffer::Result<GpuMemory> {
         let (block, size) = self.device().take(bytes)?;
-        Ok(GpuMemory { gpu: self.clone(), block, size })
+        Ok(GpuMemory { gpu: self.clone(), block, size, sharing: None })
     }
 
     fn copy_from_host(&self, to: &GpuMemory, offset: usize, bytes: &[u8]) -> buffer::Result<()> {
         let block = to.range_on(self, "copy_from_host", offset, bytes.len())?;
+        if to.sharing.as_ref().is_some_and(Sharing::is_shared) {
+            return Err(GpuError::SharedMemory.into());
+        }
         let mut device = self.device();
         if !bytes.is_empty() {
             device.stats.uploads += 1;

@@ -1,6 +1,6 @@
 //! What owned arrays and views have in common.
 
-use nd4j_buffer::{DataType, Element};
+use nd4j_buffer::{DataType, Element, pool};
 
 use super::{Iter, IterMut, NdArray, NdView, NdViewMut, transfer};
 use crate::error::ResultExt;
@@ -177,7 +177,9 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     fn to_vec(&self) -> Vec<Self::Elem> {
         let source = self.raw_input();
         if let Some(elements) = transfer::host_slice(source) {
-            return elements.to_vec();
+            let mut copy = pool::vec_with_capacity(elements.len()).within("to_vec").or_panic();
+            copy.extend_from_slice(elements);
+            return copy;
         }
         let staged = transfer::to_host(self.backend(), source).within("to_vec").or_panic();
         NdArray::new(staged, crate::backend::Reference).into_vec()
@@ -208,6 +210,11 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
 
     /// The opaque memory from which the [`layout`](Self::layout) counts, for foreign kernels to
     /// read. Arrays on the host have none.
+    ///
+    /// To write it, take it from [`view_mut`](INDArrayMut::view_mut), which first parts the array from
+    /// its clones. The compiler cannot enforce that, because a device's memory is written through `&`:
+    /// any other write changes an array that looks immutable. It changes the clones too, unless the
+    /// backend [watches for them](Backend::watch_sharing) and refuses, as `nd4j-gpu`'s copies do.
     fn device_memory(&self) -> Option<&<Self::Backend as nd4j_buffer::MemoryStrategy>::Memory> {
         self.raw_input().memory()
     }

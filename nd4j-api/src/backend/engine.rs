@@ -2,8 +2,8 @@
 
 use std::any::Any;
 use std::fmt::Debug;
-use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
+use std::sync::{Arc, Weak};
 
 use nd4j_buffer::{Block, DataType, HostMemory};
 
@@ -30,12 +30,20 @@ impl<B: Backend> Engine for B {
         let mut memory = Some(self.alloc(bytes)?);
         let host = (&mut memory as &mut dyn Any).downcast_mut::<Option<HostMemory>>();
         let Some(block) = host.and_then(Option::take).map(HostMemory::into_block) else {
-            let memory = memory.expect("only host memory is taken");
-            return Ok(Storage::Device(Arc::new(DeviceMemory(Box::new(memory)))));
+            let mut memory = memory.expect("only host memory is taken");
+            return Ok(Storage::Device(Arc::new_cyclic(|shares| {
+                self.watch_sharing(&mut memory, Sharing(shares.clone()));
+                DeviceMemory(Box::new(memory))
+            })));
         };
         let aligned = block.as_ptr().addr().is_multiple_of(dtype.align());
         if block.len() < bytes || !aligned || !block.is_exclusive() {
             return Err(faulty(self, "allocated memory that is too short, misaligned or shared"));
+        }
+        if block.len() > bytes {
+            // The whole block may be handed on as elements, of whose every type zero is a value.
+            // SAFETY: the block is exclusive, and these are its last bytes.
+            unsafe { block.as_ptr().add(bytes).write_bytes(0, block.len() - bytes) };
         }
         Ok(Storage::Host(block))
     }
@@ -111,6 +119,17 @@ pub(crate) struct DeviceMemory(Box<dyn Any + Send + Sync>);
 impl DeviceMemory {
     pub(super) fn as_any(&self) -> &dyn Any {
         &*self.0
+    }
+}
+
+/// Tells whether several arrays hold a block; see [`Backend::watch_sharing`].
+#[derive(Clone, Debug)]
+pub struct Sharing(Weak<DeviceMemory>);
+
+impl Sharing {
+    /// Whether more than one array holds the block now. The arrays themselves never write it then.
+    pub fn is_shared(&self) -> bool {
+        self.0.strong_count() > 1
     }
 }
 

@@ -17,11 +17,13 @@ pub(crate) mod table;
 
 use std::fmt::Debug;
 
+pub use engine::Sharing;
 pub(crate) use engine::{Engine, Storage, Written, execute};
 pub use fallback::strict;
 pub use map_op::MapOp;
 pub use nd4j_buffer::{HostMemory, HostMemoryStrategy, MemoryStrategy};
 pub use op::{Op, OpKind, ReduceOp};
+pub(crate) use operand::collected;
 pub use operand::{Input, Output};
 pub use program::{Program, Step, StepKind};
 
@@ -53,6 +55,10 @@ pub trait Backend: MemoryStrategy + Clone + PartialEq + Debug + Send + Sync + 's
     fn synchronize(&self) -> Result<()> {
         Ok(())
     }
+
+    /// Is handed each block of opaque memory that is allocated for an array. A backend that keeps
+    /// `sharing` in the block can refuse a copy into it that would change the array's clones.
+    fn watch_sharing(&self, _memory: &mut Self::Memory, _sharing: Sharing) {}
 }
 
 /// A backend whose arrays are in ordinary memory, and so offer indexing, slices and closures.

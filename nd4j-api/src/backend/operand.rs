@@ -6,7 +6,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use nd4j_buffer::{DataType, Element};
+use nd4j_buffer::{DataType, Element, pool};
 
 use super::engine::DeviceMemory;
 use crate::{Error, ErrorKind, Layout, Result};
@@ -127,11 +127,11 @@ impl<'a> Input<'a> {
     /// Copies host elements out, in row-major order.
     ///
     /// # Errors
-    /// They are not of type `T`, or not in host memory.
+    /// They are not of type `T` or not in host memory, or memory ran out.
     pub fn read<T: Element>(&self) -> Result<Vec<T>> {
         let base = self.checked_base::<T>("read")?;
         // SAFETY: these are the layout's own elements, which are valid values of `T`.
-        Ok(self.layout.offsets().map(|position| unsafe { base.add(position).read() }).collect())
+        collected(self.layout.offsets().map(|position| unsafe { base.add(position).read() }))
     }
 
     fn checked_base<T: Element>(&self, op: &'static str) -> Result<*mut T> {
@@ -268,4 +268,11 @@ impl<'a> Output<'a> {
     pub unsafe fn assume_written(&self) {
         self.initialised.set(true);
     }
+}
+
+/// `collect`, with an error where that would abort for lack of memory.
+pub(crate) fn collected<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut all = pool::vec_with_capacity(values.len())?;
+    all.extend(values);
+    Ok(all)
 }

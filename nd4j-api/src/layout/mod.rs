@@ -185,7 +185,10 @@ impl Layout {
         Self::from_axes(0, shape.iter().copied().zip(strides))
     }
 
-    /// A layout from (length, stride) pairs whose lengths are known not to overflow.
+    /// A layout from (length, stride) pairs.
+    ///
+    /// # Panics
+    /// The lengths overflow. Those that do not come from one layout need [`check_shape`] first.
     pub(crate) fn from_axes(offset: usize, axes: impl IntoIterator<Item = (usize, isize)>) -> Self {
         let mut layout = Self::SCALAR;
         for (len, stride) in axes {
@@ -196,7 +199,7 @@ impl Layout {
                 layout.push_wide(len, stride);
             }
             layout.rank += 1;
-            layout.len *= len;
+            layout.len = layout.len.checked_mul(len).expect("the shape has been checked");
         }
         // An empty layout points at the start, wherever it was cut from.
         layout.offset = if layout.is_empty() { 0 } else { offset };

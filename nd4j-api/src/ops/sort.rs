@@ -1,16 +1,19 @@
 //! Sorting lanes, and searching what is sorted.
 
-use nd4j_buffer::DataType;
+use std::iter::repeat_n;
+
+use bytemuck::Pod;
+use nd4j_buffer::{DataType, bf16, f16};
 
 use super::selection::Selection;
 use super::stored::{Stored, apply, graph_of, narrowed, zeros};
 use crate::args::{PerAxis, resolve_axis};
 use crate::array::Owned;
-use crate::backend::{Engine, Input, OpKind, Output};
+use crate::backend::{Engine, Input, OpKind, Output, collected};
 use crate::error::ResultExt;
 use crate::expr::Graph;
 use crate::{
-    Error, INDArray, INDArrayMut, Layout, NdArray, NdViewMut, Operand, Ordered, Result,
+    Error, Float, INDArray, INDArrayMut, Layout, NdArray, NdViewMut, Operand, Ordered, Result,
     SignedIndex, plan,
 };
 
@@ -120,6 +123,8 @@ pub trait Sorting: INDArray<Elem: Ordered> {
 
 /// [`Sorting`] in place.
 ///
+/// On the CPU it borrows no more memory than the array's own size, and half a megabyte for each thread.
+///
 /// ```
 /// # use nd4j_api::doctest::*;
 /// let mut a = array![[3, 2], [1, 0]];
@@ -188,13 +193,46 @@ impl Sort {
 
     fn in_place(self, engine: &dyn Engine, output: Output<'_>, axis: isize) -> Result<()> {
         let values = output.as_input().clone();
-        if values.dtype().is_half() {
-            return Graph::new(self.run(engine, &values, axis)?)
-                .eval_into(engine, output)
-                .map(drop);
+        let along = resolve_axis(axis, values.shape().len())?;
+        if !values.dtype().is_half() {
+            return plan::along(engine, self.kind(), along, &values, output).map(drop);
         }
-        plan::along(engine, self.kind(), resolve_axis(axis, values.shape().len())?, &values, output)
-            .map(drop)
+        // A backend sorts halves as `f32`, so only a few are widened at a time.
+        let (layout, few) = (values.layout(), 1 << 16);
+        let across = (0..layout.rank()).find(|&other| other != along && layout.shape()[other] > 1);
+        match across {
+            _ if layout.len() <= few || !engine.is_host() => {
+                Graph::new(self.run(engine, &values, axis)?).eval_into(engine, output).map(drop)
+            }
+            Some(across) => {
+                let parts = layout.halves(across as isize, layout.shape()[across] / 2)?;
+                parts
+                    .into_iter()
+                    .try_for_each(|it| self.in_place(engine, output.with_layout(it), axis))
+            }
+            None if values.dtype() == DataType::F16 => self.distribute::<f16>(&output, along),
+            None => self.distribute::<bf16>(&output, along),
+        }
+    }
+
+    /// Sorts one lane of halves on the host, by counting those of each value.
+    fn distribute<H: Float + Pod>(self, lane: &Output<'_>, axis: usize) -> Result<()> {
+        let rank = |value: H| match bytemuck::cast::<H, u16>(value) & 0x7FFF {
+            _ if value.cast::<f32>().is_nan() => usize::from(u16::MAX),
+            size if (value < H::ZERO) == self.descending => 0x8000 + usize::from(size),
+            size => 0x8000 - usize::from(size),
+        };
+        let (values, mut next) = (lane.read::<H>()?, collected(repeat_n(0, 1 << 16))?);
+        values.iter().for_each(|&value| next[rank(value)] += 1);
+        next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        let (first, stride) = (lane.as_mut_ptr().cast::<H>(), lane.layout().strides()[axis]);
+        for value in values {
+            let place: &mut isize = &mut next[rank(value)];
+            // SAFETY: the counts add up to the lane's length, so each place is one of its elements.
+            unsafe { first.offset(*place * stride).write(value) };
+            *place += 1;
+        }
+        Ok(())
     }
 }
 

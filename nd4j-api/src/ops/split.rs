@@ -63,7 +63,7 @@ impl<A: INDArray> Splits for A {}
 
 /// An empty or broadcast array can have more pieces than memory could list.
 fn pieces(count: usize, piece: impl Fn(usize) -> Result<Layout>) -> Result<Vec<Layout>> {
-    let mut pieces = crate::reference::scratch(count)?;
+    let mut pieces = nd4j_buffer::pool::vec_with_capacity(count)?;
     for i in 0..count {
         pieces.push(piece(i)?);
     }

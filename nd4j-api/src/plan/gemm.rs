@@ -1,7 +1,9 @@
 //! Planning a matrix product.
 
 use super::merge::{Group, merge};
+use crate::args::PerAxis;
 use crate::backend::{Engine, Input, OpKind, Output, Written, execute};
+use crate::layout::check_shape;
 use crate::{Layout, Result};
 
 /// Multiplies `[…, m, k]` by `[…, k, n]` into `[…, m, n]`, where `k` is not 0 and the batch axes of
@@ -35,8 +37,12 @@ fn merge_batches(operands: [&Layout; 3], batch: &[usize]) -> Result<[Layout; 3]>
     });
     let mut batches = [a?, b?, output?];
     merge(&mut batches, [Group { axes: (0..batch.len()).collect(), lead: Some(2) }]);
-    Ok(std::array::from_fn(|i| {
+    let [a, b, output] = std::array::from_fn(|i| {
         let matrix = operands[i].axes().skip(operands[i].rank() - 2);
-        Layout::from_axes(batches[i].offset(), batches[i].axes().chain(matrix))
-    }))
+        let axes = batches[i].axes().chain(matrix);
+        // Broadcasting has added to the batch, and the inner size is in no shape checked so far.
+        check_shape(&axes.clone().map(|(len, _)| len).collect::<PerAxis<_>>())
+            .map(|()| Layout::from_axes(batches[i].offset(), axes))
+    });
+    Ok([a?, b?, output?])
 }

@@ -2,11 +2,11 @@
 
 use std::f64::consts::TAU;
 
+use nd4j_buffer::pool::vec_with_capacity;
 use nd4j_buffer::{Complex64, Element, with_element};
 
-use super::scratch;
 use crate::Result;
-use crate::backend::{Input, Output};
+use crate::backend::{Input, Output, collected};
 
 pub(super) fn run(
     len: usize,
@@ -21,7 +21,8 @@ pub(super) fn run(
     // The inverse is the conjugate of the transform of the conjugates.
     let turn = |z: Complex64| if inverse { z.conj() } else { z };
     let plan = Plan::new(len)?;
-    let (mut lane, mut results) = (scratch(plan.size)?, scratch(output.layout().len())?);
+    let (mut lane, mut results) =
+        (vec_with_capacity(plan.size)?, vec_with_capacity(output.layout().len())?);
     for values in values.chunks_exact(given) {
         lane.clear();
         lane.extend(values.iter().copied().map(turn));
@@ -45,9 +46,7 @@ fn converted<T: Element, U: Element>(values: &[T]) -> Result<Vec<U>> {
 }
 
 fn table<T>(len: usize, entry: impl FnMut(usize) -> T) -> Result<Vec<T>> {
-    let mut entries = scratch(len)?;
-    entries.extend((0..len).map(entry));
-    Ok(entries)
+    collected((0..len).map(entry))
 }
 
 /// exp(-2πi · `k` / `n`), exact at the quarter turns.

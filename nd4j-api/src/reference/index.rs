@@ -3,14 +3,13 @@
 use nd4j_buffer::Element;
 
 use super::program::Combiner;
-use super::scratch;
-use crate::backend::{Input, MapOp, Output};
+use crate::backend::{Input, MapOp, Output, collected};
 use crate::{Layout, Result};
 
 pub(super) fn gather<T: Element>(inputs: &[Input<'_>], output: &Output<'_>) -> Result<()> {
     let table = inputs[0].read::<T>()?;
     let places = places(inputs[0].shape(), &inputs[1..])?;
-    output.write(&places.into_iter().map(|place| table[place]).collect::<Vec<_>>())
+    output.write(&collected(places.into_iter().map(|place| table[place]))?)
 }
 
 pub(super) fn scatter<T: Element>(
@@ -32,8 +31,7 @@ pub(super) fn scatter<T: Element>(
 fn places(shape: &[usize], indices: &[Input<'_>]) -> Result<Vec<usize>> {
     let picked = indices[0].shape();
     let (leading, indexed) = shape.split_at(picked.len());
-    let mut places = scratch(indices[0].layout().len())?;
-    places.extend(Layout::row_major(leading)?.broadcast_to(picked)?.offsets());
+    let mut places = collected(Layout::row_major(leading)?.broadcast_to(picked)?.offsets())?;
     for (indices, &len) in indices.iter().zip(indexed) {
         for (place, index) in places.iter_mut().zip(indices.read::<i64>()?) {
             *place = *place * len + index.rem_euclid(len as i64) as usize;
@@ -44,7 +42,7 @@ fn places(shape: &[usize], indices: &[Input<'_>]) -> Result<Vec<usize>> {
 
 pub(super) fn nonzero(mask: &Input<'_>, output: &Output<'_>) -> Result<()> {
     let (flags, count) = (mask.read::<bool>()?, output.shape()[1]);
-    let mut indices = vec![0; output.layout().len()];
+    let mut indices = collected(std::iter::repeat_n(0, output.layout().len()))?;
     for (j, mut position) in (0..flags.len()).filter(|&i| flags[i]).take(count).enumerate() {
         for (axis, &len) in mask.shape().iter().enumerate().rev() {
             indices[axis * count + j] = (position % len) as i64;

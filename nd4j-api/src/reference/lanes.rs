@@ -4,7 +4,7 @@ use nd4j_buffer::{Element, Scalar, with_element};
 
 use super::program::Combiner;
 use crate::Result;
-use crate::backend::{Input, Output, ReduceOp};
+use crate::backend::{Input, Output, ReduceOp, collected};
 
 fn lane_len(shape: &[usize]) -> usize {
     shape[shape.len() - 1]
@@ -35,8 +35,9 @@ fn ranks(input: &Input<'_>, descending: bool) -> Result<Vec<i128>> {
             x => sign * i128::from(x.abs().to_bits()),
         },
     };
-    let values: Vec<Scalar> = with_element!(input.dtype(), T => input.read::<T>()?.into_iter().map(T::to_scalar).collect());
-    Ok(values.into_iter().map(rank).collect())
+    with_element!(input.dtype(), T => {
+        collected(input.read::<T>()?.into_iter().map(|value| rank(value.to_scalar())))
+    })
 }
 
 pub(super) fn sort(
@@ -47,15 +48,15 @@ pub(super) fn sort(
 ) -> Result<()> {
     let (n, k, ranks) =
         (lane_len(input.shape()), lane_len(output.shape()), ranks(input, descending)?);
-    let mut order: Vec<usize> = (0..ranks.len()).collect();
-    order.chunks_exact_mut(n).for_each(|lane| lane.sort_by_key(|&i| ranks[i]));
-    let kept: Vec<usize> = order.chunks_exact(n).flat_map(|lane| &lane[..k]).copied().collect();
+    let mut order = collected(0..ranks.len())?;
+    order.chunks_exact_mut(n).for_each(|lane| lane.sort_unstable_by_key(|&i| (ranks[i], i)));
+    let kept = (0..output.layout().len()).map(|place| order[place / k * n + place % k]);
     if positions {
-        return output.write(&kept.iter().map(|i| (i % n) as i64).collect::<Vec<_>>());
+        return output.write(&collected(kept.map(|i| (i % n) as i64))?);
     }
     with_element!(input.dtype(), T => {
         let values = input.read::<T>()?;
-        output.write(&kept.iter().map(|&i| values[i]).collect::<Vec<_>>())
+        output.write(&collected(kept.map(|i| values[i]))?)
     })
 }
 
@@ -68,5 +69,5 @@ pub(super) fn search(
     let sorted = ranks(sorted, false)?;
     let count =
         |value| sorted.partition_point(|&each| each < value || right && each == value) as i64;
-    output.write(&ranks(values, false)?.into_iter().map(count).collect::<Vec<_>>())
+    output.write(&collected(ranks(values, false)?.into_iter().map(count))?)
 }

@@ -8,7 +8,7 @@ mod program;
 mod reduce;
 
 use crate::backend::{Backend, Op, OpKind, Outcome};
-use crate::{Error, Result, with_element};
+use crate::{Result, with_element};
 
 /// The backend that runs every operation by the simplest correct method, on one thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -60,13 +60,4 @@ pub(crate) fn run(op: &Op<'_>) -> Result<()> {
         }
         OpKind::Search { right } => lanes::search(right, &inputs[0], &inputs[1], output),
     }
-}
-
-/// An empty `Vec` with room for `len` values, or an error where `with_capacity` would abort.
-pub(crate) fn scratch<T>(len: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    let refuse =
-        |_| Error::from(nd4j_buffer::Error::out_of_memory(len.saturating_mul(size_of::<T>())));
-    values.try_reserve_exact(len).map_err(refuse)?;
-    Ok(values)
 }

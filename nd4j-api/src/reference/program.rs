@@ -1,8 +1,8 @@
 //! Evaluating a program, a few elements at a time.
 
+use nd4j_buffer::pool::vec_with_capacity;
 use nd4j_buffer::{Complex64, Element, with_element};
 
-use super::scratch;
 use crate::Result;
 use crate::backend::kernel::{self, Kernel};
 use crate::backend::{Input, MapOp, Program, StepKind};
@@ -24,7 +24,7 @@ pub(super) fn evaluate<T: Element>(
     let registers = registers.as_mut_ptr();
     let register = |step: usize| registers.wrapping_add(step).cast::<u8>();
     let mut offsets: Vec<_> = inputs.iter().map(|input| input.layout().offsets()).collect();
-    let mut results = scratch(len)?;
+    let mut results = vec_with_capacity(len)?;
     while results.len() < len {
         let count = BATCH.min(len - results.len());
         for (index, step) in steps.iter().enumerate() {

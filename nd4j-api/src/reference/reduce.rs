@@ -4,15 +4,15 @@ use nd4j_buffer::{Element, Scalar};
 
 use super::program::Combiner;
 use crate::Result;
-use crate::backend::{Output, ReduceOp};
+use crate::backend::{Output, ReduceOp, collected};
 
 /// Reduces each of as many equal lanes of `values` as `output` has elements.
 pub(super) fn run<T: Element>(op: ReduceOp, mut values: Vec<T>, output: &Output<'_>) -> Result<()> {
     let lane = values.len() / output.layout().len();
     let lanes = values.chunks_exact_mut(lane);
     match op.combiner().map(Combiner::new) {
-        Some(combiner) => output.write(&lanes.map(|lane| combiner.fold(lane)).collect::<Vec<T>>()),
-        None => output.write(&lanes.map(|lane| position(op, lane) as i64).collect::<Vec<_>>()),
+        Some(combiner) => output.write(&collected(lanes.map(|lane| combiner.fold(lane)))?),
+        None => output.write(&collected(lanes.map(|lane| position(op, lane) as i64))?),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Conversions with `ndarray`.
 
-use nd4j_api::backend::Reference;
+use nd4j_api::backend::{HostMemory, MemoryStrategy, Op, Outcome, Reference};
+use nd4j_api::buffer;
 use nd4j_api::doctest::*;
 use ndarray::{ArrayD, ArrayViewD, ArrayViewMutD, Axis, Slice};
 
@@ -80,5 +81,37 @@ fn broadcasts_clones_and_private_copies_stay_sound() -> Result<()> {
     assert!(ArrayViewD::try_from(copied).is_err());
     let deep = Array::try_from(ArrayD::<u8>::zeros(vec![1; 33])).unwrap_err();
     assert_eq!(deep.to_string(), "from_ndarray: rank 33 is above the limit of 32");
+    Ok(())
+}
+
+/// A host backend whose memory is a vector of bytes that are no `bool`s, and is too long.
+#[derive(Clone, Debug, PartialEq)]
+struct Lavish;
+
+impl MemoryStrategy for Lavish {
+    type Memory = HostMemory;
+
+    fn alloc(&self, bytes: usize) -> buffer::Result<HostMemory> {
+        HostMemory::from_buffer(vec![7; bytes + 64].into())
+    }
+    fn copy_from_host(&self, to: &HostMemory, at: usize, bytes: &[u8]) -> buffer::Result<()> {
+        Reference.copy_from_host(to, at, bytes)
+    }
+    fn copy_to_host(&self, from: &HostMemory, at: usize, bytes: &mut [u8]) -> buffer::Result<()> {
+        Reference.copy_to_host(from, at, bytes)
+    }
+}
+
+impl Backend for Lavish {
+    fn run(&self, op: &Op<'_>) -> Result<Outcome> {
+        Reference.run(op)
+    }
+}
+
+#[test]
+fn what_a_backend_allocates_in_excess_never_becomes_elements() -> Result<()> {
+    let flags = ArrayD::from(Lavish.zeros::<bool>(3)?);
+    assert_eq!(flags.into_raw_vec_and_offset(), (vec![false; 3], Some(0)));
+    assert_eq!(Lavish.ones::<bool>(3)?.into_vec(), [true; 3]);
     Ok(())
 }

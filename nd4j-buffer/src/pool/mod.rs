@@ -18,6 +18,8 @@
 pub(crate) mod cache;
 mod chunk;
 mod class;
+#[cfg(all(unix, not(miri)))]
+mod fork;
 mod poison;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -54,6 +56,28 @@ pub fn trim() {
     shrink(shared(), 0);
 }
 
+/// An empty `Vec` with room for `len` values. Where `Vec::with_capacity` would abort the process, this
+/// calls [`trim`] and tries again.
+///
+/// ```
+/// use nd4j_buffer::pool;
+///
+/// assert!(pool::vec_with_capacity::<f64>(1000)?.capacity() >= 1000);
+/// assert!(pool::vec_with_capacity::<f64>(usize::MAX).is_err());
+/// # Ok::<(), nd4j_buffer::Error>(())
+/// ```
+///
+/// # Errors
+/// If the memory still cannot be had.
+pub fn vec_with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let mut vec = Vec::new();
+    let reserved = vec.try_reserve_exact(len).or_else(|_| {
+        trim();
+        vec.try_reserve_exact(len)
+    });
+    reserved.map(|()| vec).map_err(|_| Error::out_of_memory(len.saturating_mul(size_of::<T>())))
+}
+
 struct Shelf {
     idle: Stack,
     last_used: u64,
@@ -73,6 +97,8 @@ fn shared() -> MutexGuard<'static, Shared> {
         limit: DEFAULT_LIMIT,
         clock: 0,
     });
+    #[cfg(all(unix, not(miri)))]
+    fork::prepare();
     SHARED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

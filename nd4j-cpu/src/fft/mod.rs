@@ -6,7 +6,7 @@ use std::slice::from_raw_parts_mut;
 
 use nd4j_api::backend::Op;
 use nd4j_api::buffer::{Block, MemoryWorkspace};
-use nd4j_api::{Complex, DataType};
+use nd4j_api::{Complex, DataType, Result};
 use rustfft::{FftDirection, FftNum};
 
 use crate::kernels::{Copier, Plane, Transfer, copier};
@@ -22,6 +22,9 @@ const STRIDED_LANES: usize = 16;
 
 /// Writes the whole output, or answers `None` and writes nothing.
 ///
+/// # Errors
+/// There is no memory for the plan or its work.
+///
 /// # Safety
 /// `op` is a Fourier transform with these fields, on the host.
 pub(crate) unsafe fn run(
@@ -30,13 +33,13 @@ pub(crate) unsafe fn run(
     inverse: bool,
     scale: f64,
     level: VectorLevel,
-) -> Option<()> {
+) -> Result<Option<()>> {
     // SAFETY: the parts of the elements have the type that is named.
     unsafe {
         match op.output().dtype().real() {
-            DataType::F32 => Job::new(op, len, inverse, scale as f32, level).run(),
-            DataType::F64 => Job::new(op, len, inverse, scale, level).run(),
-            _ => None,
+            DataType::F32 => Job::new(op, len, inverse, scale as f32, level)?.run().map(Some),
+            DataType::F64 => Job::new(op, len, inverse, scale, level)?.run().map(Some),
+            _ => Ok(None),
         }
     }
 }
@@ -77,7 +80,13 @@ struct Job<'a, T> {
 }
 
 impl<'a, T: FftNum + PartialEq> Job<'a, T> {
-    fn new(op: &'a Op<'_>, len: usize, inverse: bool, scale: T, level: VectorLevel) -> Self {
+    fn new(
+        op: &'a Op<'_>,
+        len: usize,
+        inverse: bool,
+        scale: T,
+        level: VectorLevel,
+    ) -> Result<Self> {
         let (input, output) = (&op.inputs()[0], op.output());
         let kind = match (input.dtype().is_complex(), output.dtype().is_complex()) {
             (false, _) => Kind::FromReal,
@@ -90,12 +99,13 @@ impl<'a, T: FftNum + PartialEq> Job<'a, T> {
             |operand: Operand<'a>, len| Side { copy: copier(operand.size, level), operand, len };
         let from = side(Operand::reading(input), input.shape()[outer.len() + 1]);
         let (to, in_place) = (side(Operand::writing(output), written), output.is_same(input));
-        Self { plan: Plan::get(kind, len), len, inverse, scale, from, to, outer, lanes, in_place }
+        let plan = Plan::get(kind, len)?;
+        Ok(Self { plan, len, inverse, scale, from, to, outer, lanes, in_place })
     }
 
     /// # Safety
     /// The operands are those of a transform whose reals are `T`.
-    unsafe fn run(&self) -> Option<()> {
+    unsafe fn run(&self) -> Result<()> {
         let size = size_of::<Complex<T>>();
         let is_strided =
             [&self.from, &self.to].iter().any(|side| side.operand.strides.last() != Some(&1));
@@ -110,7 +120,7 @@ impl<'a, T: FftNum + PartialEq> Job<'a, T> {
         let lengths = [self.plan.scratch_len(), height * self.len, height * self.to.len];
         let [scratch, staged, result] = lengths.map(|len| (len * size).next_multiple_of(64));
         let room = scratch + staged + result;
-        let block = MemoryWorkspace::outside(|| Block::uninit(room.checked_mul(tasks)?).ok())?;
+        let block = MemoryWorkspace::outside(|| Block::uninit(room.saturating_mul(tasks)))?;
         for_each_task(tasks, &|task| {
             // SAFETY: this task's share of the block is its alone, and so are the lanes of its tiles.
             // The working memory is zeroed before it becomes a slice.
@@ -127,7 +137,7 @@ impl<'a, T: FftNum + PartialEq> Job<'a, T> {
                 }
             }
         });
-        Some(())
+        Ok(())
     }
 
     /// Transforms `height` lanes.

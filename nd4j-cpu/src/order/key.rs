@@ -2,11 +2,11 @@
 
 use std::ops::{BitXor, Not};
 
-use nd4j_api::Ordered;
+use nd4j_api::{Element, RealNumber};
 
 /// `i32` or `i64`.
 pub(super) trait Key:
-    Copy + Ord + Send + Sync + From<i8> + Into<i64> + Not<Output = Self> + BitXor<Output = Self>
+    Element + Ord + From<i8> + Into<i64> + Not<Output = Self> + BitXor<Output = Self>
 {
     const MAX: Self;
 
@@ -31,13 +31,18 @@ macro_rules! keys {
 keys!(i32 i64);
 
 /// An element that has a key. `flip` is 0 for an ascending order, and -1 for a descending one.
-pub(super) trait Sortable: Ordered {
+pub(super) trait Sortable: RealNumber {
     type Key: Key;
 
     /// Both zeros have one key, and every NaN has the greatest.
     fn key(self, flip: Self::Key) -> Self::Key;
 
-    /// The inverse of `key`, for a value that is not `lossy`.
+    /// A key from which `from_key` gives back every bit. It is `key`, unless the value is `lossy`.
+    #[inline(always)]
+    fn exact_key(self, flip: Self::Key) -> Self::Key {
+        self.key(flip)
+    }
+
     fn from_key(key: Self::Key, flip: Self::Key) -> Self;
 
     /// Whether this is -0.0 or NaN.
@@ -77,9 +82,14 @@ macro_rules! floats {
 
             #[inline(always)]
             fn key(self, flip: $K) -> $K {
-                let bits = (self + 0.0).to_bits().cast_signed();
-                let key = bits ^ (bits >> (<$K>::BITS - 1) & <$K>::MAX) ^ flip;
+                let key = (self + 0.0).exact_key(flip);
                 if self.is_nan() { <$K>::MAX } else { key }
+            }
+
+            #[inline(always)]
+            fn exact_key(self, flip: $K) -> $K {
+                let bits = self.to_bits().cast_signed();
+                bits ^ (bits >> (<$K>::BITS - 1) & <$K>::MAX) ^ flip
             }
 
             #[inline(always)]

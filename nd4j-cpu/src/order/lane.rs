@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use nd4j_api::Element;
+
 use super::key::{Key, Sortable};
 use super::quick;
 use crate::level::{Isa, VectorLevel};
@@ -41,10 +43,16 @@ impl Sort {
         2 * self.keep + SIEVE
     }
 
+    /// Whether a count of each value takes less room, and less time, than a key for each element.
+    pub(super) fn is_counted(&self, size: usize) -> bool {
+        size <= 2 && self.len >= 2 << (8 * size)
+    }
+
     pub(super) fn scratch_bytes(&self, positions: bool, size: usize) -> usize {
         match positions {
             true if self.keeps_few() => self.room() * size_of::<Candidate>(),
             true => self.len.saturating_mul(size_of::<i64>()),
+            false if self.is_counted(size) => size_of::<usize>() << (8 * size),
             false => self.len.max(quick::MOST_PADDED).saturating_mul(size.max(size_of::<i32>())),
         }
     }
@@ -65,6 +73,10 @@ impl Sort {
         if self.len <= TINY {
             // SAFETY: these are the caller's promises, and a place is below `keep`.
             return unsafe { self.rank(from, |place, _, value| to.at(place).write(value)) };
+        }
+        if const { size_of::<T>() <= 2 } && self.is_counted(size_of::<T>()) {
+            // SAFETY: these are the caller's promises.
+            return unsafe { self.count(from, to, scratch.cast()) };
         }
         let (flip, keys, any_lossy) =
             (self.flip::<T>(), Lane::from(scratch), AtomicBool::new(false));
@@ -96,15 +108,18 @@ impl Sort {
         };
         quick::sort(sorted, self.level);
 
-        // Zeros and NaNs are noted in their order before an in-place sort overwrites them.
-        let ambiguous = any_lossy.into_inner().then(|| {
-            [T::ZERO.key(flip), Key::MAX].map(|key| {
-                // SAFETY: the lane has `len` elements.
-                let values = (0..self.len).map(|i| unsafe { *from.at(i) });
-                let equals: Vec<T> = values.filter(|value| value.key(flip) == key).collect();
-                (sorted.partition_point(|&each| each < key), equals)
-            })
-        });
+        if any_lossy.into_inner() {
+            // Zeros and NaNs take the places of their keys, each with its own bits and in its own order.
+            let shared = [T::ZERO.key(flip), Key::MAX];
+            let mut places = shared.map(|key| sorted.partition_point(|&each| each < key));
+            // SAFETY: the lane has `len` elements.
+            for value in (0..self.len).map(|i| unsafe { *from.at(i) }) {
+                if let Some(kind) = shared.iter().position(|&key| key == value.key(flip)) {
+                    sorted[places[kind]] = value.exact_key(flip);
+                    places[kind] += 1;
+                }
+            }
+        }
         widened(
             self.keep,
             self.level,
@@ -120,9 +135,28 @@ impl Sort {
                 );
             },
         );
-        for (start, equals) in ambiguous.into_iter().flatten() {
-            // SAFETY: the positions are below `keep`.
-            (start..self.keep).zip(equals).for_each(|(i, value)| unsafe { to.at(i).write(value) });
+    }
+
+    /// Sorts integers of 8 or 16 bits by counting each value.
+    ///
+    /// # Safety
+    /// As for [`values`](Self::values), and the lane [`is_counted`](Self::is_counted).
+    unsafe fn count<T: Sortable>(&self, from: Lane<T>, to: Lane<T>, scratch: *mut usize) {
+        let (flip, values) = (self.flip::<T>(), 1 << (8 * size_of::<T>()));
+        // SAFETY: the scratch has a count for each value, and is zeroed first.
+        let counts = unsafe {
+            scratch.write_bytes(0, values);
+            std::slice::from_raw_parts_mut(scratch, values)
+        };
+        let slot = |key: i64| key as usize % values;
+        // SAFETY: the lane has `len` elements.
+        (0..self.len).for_each(|i| counts[slot(unsafe { *from.at(i) }.key(flip).into())] += 1);
+        let (least, mut start) = (T::MIN.key(flip).min(T::MAX.key(flip)).into(), 0);
+        for key in least..least + values as i64 {
+            let (value, end) = (T::from_key(key.cast(), flip), start + counts[slot(key)]);
+            // SAFETY: the places are below `keep`.
+            (start..end.min(self.keep)).for_each(|i| unsafe { to.at(i).write(value) });
+            start = end;
         }
     }
 

@@ -52,7 +52,7 @@ pub(crate) unsafe fn sort(
     // A few long lanes share out better one at a time.
     let alone = lanes < 2 * thread_count()
         && quick::is_shared(sort.len)
-        && !(positions && sort.keeps_few());
+        && !if positions { sort.keeps_few() } else { sort.is_counted(from.size) };
     let tasks = if alone { 1 } else { task_count(lanes * sort.len, quick::PICOSECONDS) };
     let failure = OnceLock::new();
     for_each_range(lanes, tasks, &|range| {

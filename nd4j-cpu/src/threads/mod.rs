@@ -5,6 +5,8 @@
 //! So a sleeping or busy pool can neither delay nor deadlock it, and it is never re-entered.
 
 mod each;
+#[cfg(unix)]
+mod fork;
 mod helpers;
 mod job;
 mod split;
@@ -43,9 +45,14 @@ pub fn set_thread_count(n: usize) {
 /// The most threads that an operation uses, counting the one that calls it.
 ///
 /// The default is the size of the current rayon pool: one thread for each core, unless
-/// `RAYON_NUM_THREADS` or a pool of your own says otherwise.
+/// `RAYON_NUM_THREADS` or a pool of your own says otherwise. The child of a fork inherits no threads, so
+/// there it is 1, except within a pool that the child builds.
 #[doc(alias = "getMaxThreads")]
 pub fn thread_count() -> usize {
+    #[cfg(unix)]
+    if fork::is_pool_lost() {
+        return 1;
+    }
     match LIMIT.load(Relaxed) {
         0 => rayon::current_num_threads(),
         limit => limit,

@@ -7,7 +7,7 @@ use nd4j_cpu::prelude::*;
 use nd4j_cpu::{Ordered, Result};
 
 use crate::model::{Model, assert_refused, check_everywhere, draw};
-use crate::samples::{levels, shape, small};
+use crate::samples::{bits, levels, shape, small};
 
 /// Few distinct values, or any bits, or close neighbours beside extremes.
 fn values<T: Element>(rng: &mut Rng) -> impl Fn(&mut Rng) -> T + use<T> {
@@ -228,5 +228,41 @@ fn edge_cases_follow_the_array_api() -> Result<()> {
         empty.searchsorted(1.0, SearchSide::Left),
         "searchsorted: shape [2, 0]: is not a vector",
     );
+    Ok(())
+}
+
+/// Narrow integers are counted from 512 or 131,072 on, and halves are sorted in place 65,536 at a time.
+#[test]
+fn narrow_types_sort_on_both_sides_of_their_switches() -> Result<()> {
+    fn check<T: Ordered>(rng: &mut Rng, shape: [usize; 2]) -> Result<()> {
+        let (descending, value) = (rng.bool(), values::<T>(rng));
+        let mut a = Array::from_fn(shape, |_| value(rng))?;
+        let mut want = a.t().dup();
+        for lane in want.as_mut_slice().unwrap().chunks_mut(shape[0]) {
+            lane.sort_by(|a, b| compare(a, b, descending));
+        }
+        let mut view = a.flip_mut(1)?;
+        if descending {
+            view.sort_descending_in_place(0)?
+        } else {
+            view.sort_in_place(0)?
+        }
+        assert!(bits(&a.t()) == bits(&want), "{shape:?} of {}, {descending}", T::DTYPE);
+        Ok(())
+    }
+    let rng = &mut Rng::with_seed(4);
+    for len in [511, 512, 700].repeat(4) {
+        check::<bool>(rng, [len, 2])?;
+        check::<u8>(rng, [len, 3])?;
+        check::<i8>(rng, [len, 1])?;
+    }
+    for len in [131_071, 131_072, 131_073] {
+        check::<u16>(rng, [len, 1])?;
+        check::<i16>(rng, [len, 1])?;
+    }
+    for shape in [[65_536, 1], [65_537, 1], [65_537, 2], [900, 150]] {
+        check::<f16>(rng, shape)?;
+        check::<bf16>(rng, shape)?;
+    }
     Ok(())
 }

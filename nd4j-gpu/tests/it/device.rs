@@ -83,6 +83,20 @@ fn misuse_is_an_error() -> Result<()> {
     })
 }
 
+#[test]
+fn a_copy_into_an_array_never_changes_its_clone() -> Result<()> {
+    on_gpu(|gpu| {
+        let mut a = gpu.ones::<u8>(2)?;
+        let memory = a.device_memory().expect("the array is on a device");
+        let clone = a.clone();
+        let error = gpu.copy_from_host(memory, 0, &[9]).unwrap_err();
+        assert!(error.to_string().contains("several arrays share the block"), "{error}");
+        gpu.copy_from_host(a.view_mut().device_memory().expect("so is its view"), 1, &[7])?;
+        assert_eq!((a.to_vec(), clone.to_vec()), (vec![1, 7], vec![1, 1]));
+        Ok(())
+    })
+}
+
 /// A backend in safe code that passes its plans on to a GPU, but allocates too little.
 #[derive(Clone, Debug, PartialEq)]
 struct Stingy(Gpu);
