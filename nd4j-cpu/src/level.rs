@@ -31,11 +31,28 @@ impl VectorLevel {
         levels
     }
 
-    /// The widest level that this machine has, which [`Cpu`](crate::Cpu) uses.
+    /// The level that [`Cpu`](crate::Cpu) uses: the widest that this machine has, unless the
+    /// environment variable `ND4J_VECTOR_LEVEL` names another, such as `AVX2`.
+    ///
+    /// # Panics
+    /// The variable names no level of this machine.
     #[inline]
     pub fn best() -> Self {
         static BEST: OnceLock<VectorLevel> = OnceLock::new();
-        *BEST.get_or_init(|| Self(extensions().last().unwrap_or(Isa::Baseline)))
+        *BEST.get_or_init(Self::choose)
+    }
+
+    #[cold]
+    fn choose() -> Self {
+        let levels = Self::available();
+        let Some(name) = std::env::var_os("ND4J_VECTOR_LEVEL") else {
+            return levels[levels.len() - 1];
+        };
+        let names: Vec<_> = levels.iter().map(Self::to_string).collect();
+        match names.iter().position(|known| name.eq_ignore_ascii_case(known)) {
+            Some(position) => levels[position],
+            None => panic!("ND4J_VECTOR_LEVEL is {name:?}, but this machine has only {names:?}"),
+        }
     }
 
     #[inline]

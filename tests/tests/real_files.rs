@@ -16,13 +16,14 @@ type Any = AnyArray<Reference>;
 /// Each sample's path and what it holds.
 fn samples(kind: &str) -> Vec<(PathBuf, Value)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/public").join(kind);
-    let Ok(expected) = fs::read(folder.join("expected.json")) else {
-        println!("skipped: there are no {kind} samples in {}", folder.display());
-        return Vec::new();
-    };
+    let expected = fs::read(folder.join("expected.json")).unwrap_or("{}".into());
     let expected: serde_json::Map<_, _> = serde_json::from_slice(&expected).unwrap();
     let files = expected.into_iter().filter(|(name, _)| name != "_about");
-    files.map(|(name, facts)| (folder.join(name), facts)).collect()
+    let files: Vec<_> = files.map(|(name, facts)| (folder.join(name), facts)).collect();
+    if files.is_empty() {
+        println!("skipped: there are no real {kind} files in {}", folder.display());
+    }
+    files
 }
 
 fn values(array: &Any) -> Vec<Scalar> {

@@ -9,6 +9,7 @@
 
 mod draws;
 mod fourier;
+mod hooks;
 mod indexing;
 mod lanes;
 mod maps;
@@ -80,6 +81,8 @@ suites! {
     Draws draws draws::draws;
     /// Fourier transforms: real and complex, both ways, cut and padded.
     Fft fft fourier::transforms;
+    /// Each kernel that [`Backend::DIRECT`] offers, at short lengths and at long ones.
+    Hooks hooks hooks::hooks;
 }
 
 /// Makes a module with a `#[test]` for each [`Suite`](crate::conformance::Suite), on the backend that

@@ -14,7 +14,12 @@ use crate::backend::{Engine, MapOp};
 use crate::expr::Graph;
 use crate::ops::{matmul, reducer};
 
-fn reduce(engine: &dyn Engine, values: Graph<'_>, op: ReduceOp, axes: &[usize]) -> Result<Owned> {
+pub(super) fn reduce(
+    engine: &dyn Engine,
+    values: Graph<'_>,
+    op: ReduceOp,
+    axes: &[usize],
+) -> Result<Owned> {
     let dtype = if op.combiner().is_some() { values.dtype() } else { DataType::I64 };
     reducer::run(engine, values, &axes.to_axes(), dtype, &|reducer, values| {
         reducer.fold(&values, op, Some(0.0))

@@ -15,7 +15,7 @@ type Overwrite<'f> = &'f dyn Fn(&dyn Engine, &[Input<'_>], Output<'_>) -> Result
 
 /// One run of a suite.
 pub(super) struct Trial<'a> {
-    subject: &'a dyn Engine,
+    pub(super) subject: &'a dyn Engine,
     pub(super) types: &'a [DataType],
     pub(super) rng: Rng,
     cases: usize,

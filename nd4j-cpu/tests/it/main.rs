@@ -1,5 +1,9 @@
 //! The engine against the reference kernels, and against faults that other libraries have shipped.
 
+mod conformance;
+mod extremes;
+#[cfg(unix)]
+mod fork;
 #[cfg(feature = "fft")]
 mod fourier;
 mod indexing;

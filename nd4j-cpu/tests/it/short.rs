@@ -1,6 +1,7 @@
 //! Arrays so small that `Cpu` runs them without a plan, in any layout.
 
 use fastrand::Rng;
+use nd4j_cpu::RealNumber;
 use nd4j_cpu::prelude::*;
 
 use crate::maps::expression;
@@ -59,4 +60,38 @@ fn what_does_not_fit_is_still_refused() {
     assert!(a.assign(array![1, 2]).is_err());
     assert!(a.assign(array![[[1, 2, 3]]].expr() + 1).is_err());
     assert_eq!(a, array![[1, 2, 3], [4, 5, 6]]);
+}
+
+#[test]
+fn plain_vectors_agree_with_the_reference() {
+    fn check<T: RealNumber>(rng: &mut Rng, len: usize) {
+        let layout = nd4j_cpu::Layout::dense(len, Order::RowMajor).unwrap();
+        let [a, b] = [(); 2].map(|()| {
+            let mut sample = Sample::writable(rng, &[len], small::<T>);
+            sample.layout = layout.clone();
+            sample
+        });
+        let (label, three) = (format!("{len} of {}", T::DTYPE), 3.cast::<T>());
+        assert_agrees!(label, |a, b| (&a + &b) * three - (&b * three + &a) / b.dup());
+        assert_agrees!(label, |a, b| a.less(&b).unwrap().select(a.abs(), b.square()).unwrap());
+        assert_agrees!(label, |a| a.cast::<f64>() - a.cast::<i16>().cast::<f64>() * 0.5);
+        assert_agrees!(label, |a, b| {
+            let mut c = a.backend().full(len, three).unwrap();
+            c -= &a;
+            c.maximum_in_place(&b).unwrap();
+            c
+        });
+        assert_agrees!(label, |a, b| {
+            let numbers = [a.sum(), a.max().unwrap(), a.dot(&b).unwrap()].map(T::cast::<f64>);
+            let counts = [a.count_nonzero(), a.argmin().unwrap()].map(|count| count as f64);
+            Array::from([&numbers[..], &counts].concat())
+        });
+    }
+    let mut rng = Rng::with_seed(5);
+    for len in [1, 2, 15, 16, 17, 255, 257, 1_024, 1_025, 2_049, 16_384, 16_385] {
+        check::<f32>(&mut rng, len);
+        check::<f64>(&mut rng, len);
+        check::<u8>(&mut rng, len);
+        check::<i32>(&mut rng, len);
+    }
 }

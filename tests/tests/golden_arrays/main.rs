@@ -66,3 +66,18 @@ fn wrong_answers_and_unknown_operations_fail() {
         assert_eq!(run(&wrong).1.len(), 1, "{wrong}");
     }
 }
+
+#[test]
+fn an_operation_is_known_for_each_type_that_it_accepts() {
+    let integers = [8, 16, 32, 64].map(|bits| [format!("int{bits}"), format!("uint{bits}")]);
+    let others = ["bool", "float16", "bfloat16", "float32", "float64"].map(String::from);
+    for dtype in integers.as_flattened().iter().chain(&others) {
+        let array = |data| format!(r#"{{"dtype":"{dtype}","shape":[2],"data":{data}}}"#);
+        let (arg, want) = (array("[1,0]"), array("[0,1]"));
+        for op in ["sort", "flip", "unique_values"] {
+            let rest = r#""kwargs":{"axis":0},"rtol":0.0,"atol":0.0"#;
+            let line = format!(r#"{{"op":"{op}","args":[{arg}],"want":{want},{rest}}}"#);
+            assert_eq!(run(&line), (1, vec![]));
+        }
+    }
+}
