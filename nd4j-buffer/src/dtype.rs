@@ -30,7 +30,8 @@ macro_rules! data_types {
             /// Every type, in the order of declaration.
             pub const ALL: &[DataType] = &[$(Self::$variant),*];
 
-            /// The name that [`Display`](fmt::Display) prints.
+            /// The name that is stored in files. For a complex type it gives the bits of one part, where
+            /// NumPy's gives those of both, so [`Display`](fmt::Display) prints `Complex<f64>` instead.
             pub const fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
@@ -146,6 +147,14 @@ impl DataType {
         }
     }
 
+    const fn label(self) -> &'static str {
+        match self {
+            Self::Complex32 => "Complex<f32>",
+            Self::Complex64 => "Complex<f64>",
+            real => real.name(),
+        }
+    }
+
     /// The bytes that `len` elements take.
     ///
     /// # Errors
@@ -162,15 +171,15 @@ impl DataType {
 impl FromStr for DataType {
     type Err = Error;
 
-    /// The inverse of [`name`](Self::name).
+    /// The inverse of [`name`](Self::name), and of [`Display`](fmt::Display).
     fn from_str(name: &str) -> Result<Self> {
-        let found = Self::ALL.iter().find(|dtype| dtype.name() == name);
+        let found = Self::ALL.iter().find(|dtype| dtype.name() == name || dtype.label() == name);
         found.copied().ok_or_else(|| Error::UnknownType { name: name.into() })
     }
 }
 
 impl fmt::Display for DataType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+        f.pad(self.label())
     }
 }

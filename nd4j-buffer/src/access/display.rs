@@ -31,7 +31,7 @@ macro_rules! printable {
 
         impl<$($T: Element)?> Debug for $Kind {
             fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-                f.write_str(self.dtype().name())?;
+                write!(f, "{}", self.dtype())?;
                 Display::fmt(self, f)
             }
         }

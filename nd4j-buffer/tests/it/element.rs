@@ -13,12 +13,17 @@ fn types_describe_themselves() {
     assert_eq!(names(DataType::is_signed), "i8 i16 i32 i64");
     assert_eq!(names(DataType::is_float), "f16 bf16 f32 f64");
     assert_eq!(names(DataType::is_half), "f16 bf16");
-    assert_eq!(names(DataType::is_complex), "complex32 complex64");
+    assert_eq!(names(DataType::is_complex), "Complex<f32> Complex<f64>");
+    assert_eq!(
+        [DataType::Complex32, DataType::Complex64].map(DataType::name),
+        ["complex32", "complex64"]
+    );
     let sizes: Vec<_> = DataType::ALL.iter().map(|dtype| dtype.size()).collect();
     assert_eq!(sizes, [1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16]);
     for &dtype in DataType::ALL {
         assert_eq!(with_element!(dtype, T => T::DTYPE), dtype);
         assert_eq!(dtype.name().parse::<DataType>().unwrap(), dtype);
+        assert_eq!(dtype.to_string().parse::<DataType>().unwrap(), dtype);
         assert_eq!(dtype.align(), dtype.real().align());
         with_element!(dtype, T => assert_eq!([T::ZERO, T::ONE].map(T::cast::<u8>), [0, 1]));
     }
