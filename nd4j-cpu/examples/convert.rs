@@ -53,6 +53,10 @@ fn format_of(path: &Path) -> Result<Format> {
         Some("safetensors") => Format::SafeTensors,
         Some("bin") => Format::Nd4j,
         Some("csv" | "tsv") => Format::Table,
+        Some("zip") => {
+            let advice = "if this is a DL4J model, unzip it and convert its coefficients.bin";
+            return Err(format!("{}: {advice}", path.display()).into());
+        }
         _ => {
             let known = ".npy, .npz, .safetensors, .bin, .csv or .tsv";
             return Err(format!("{}: the extension is not {known}", path.display()).into());

@@ -6,6 +6,7 @@ use std::io::{Read, Write};
 use nd4j_buffer::{BufferRead, DataBuffer, DataType, DataView, Endian};
 
 use super::FormatError;
+use super::foreign::check_foreign;
 use crate::{Error, Result};
 
 /// Input of unknown length must deliver one part in this many of what it claims before memory is
@@ -43,6 +44,11 @@ impl<'a> Input<'a> {
             Some(available) if available < needed => Err(truncated(what, needed, available)),
             _ => Ok(()),
         }
+    }
+
+    /// The error for input whose first bytes, `start`, are wrong: what it is instead, or `otherwise`.
+    pub(super) fn foreign(&mut self, start: &[u8], otherwise: impl Into<Error>) -> Error {
+        check_foreign(start, self.reader).err().unwrap_or_else(|| otherwise.into())
     }
 
     fn claim(&mut self, what: &'static str, needed: u64) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Files of arrays. Each format is a feature, and `formats` turns them all on.
+//! Files of arrays. Each format is a feature, and `formats` turns on the first five.
 //!
 //! | Feature | Files | Read with | Write with |
 //! | --- | --- | --- | --- |
@@ -21,6 +21,7 @@ mod archive;
 mod binary;
 mod error;
 mod file;
+mod foreign;
 #[cfg(any(feature = "npz", feature = "safetensors"))]
 mod named;
 #[cfg(feature = "nd4j")]
@@ -41,6 +42,8 @@ mod write;
 
 pub use error::FormatError;
 pub use file::write_atomically;
+#[doc(hidden)]
+pub use foreign::check_downloaded;
 #[cfg(any(feature = "npz", feature = "safetensors"))]
 pub use named::NamedArrays;
 pub use nd4j_buffer::Access;

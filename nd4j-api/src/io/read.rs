@@ -75,12 +75,12 @@ pub trait ReadArray: Target {
             let mut file =
                 File::options().read(true).write(access == Access::ReadWrite).open(path)?;
             // SAFETY: the caller makes the same promise.
-            unsafe { npy::mapped::map(&mut file, access) }
+            unsafe { npy::mapped::map(&mut file, access, Self::DTYPE) }
         };
         stored::finish("map_npy", map()).map_err(|error| error.at(path.display()))
     }
 
-    /// Reads a file in [ND4J's binary format](super::nd4j), of any generation.
+    /// Reads a file in [ND4J's binary format](super::nd4j).
     ///
     /// # Errors
     /// The file cannot be read, is malformed or truncated, holds no plain numbers, or holds another

@@ -110,8 +110,9 @@ impl SafeTensors {
         let file_len = source.seek(SeekFrom::End(0))?;
         source.rewind()?;
         let mut input = Input::new(&mut source, Some(file_len));
-        let len = u64::from_le_bytes(input.array("the header's size")?);
-        check_limit("the header", len, MAX_HEADER_BYTES)?;
+        let size = input.array("the header's size")?;
+        let len = u64::from_le_bytes(size);
+        check_limit("the header", len, MAX_HEADER_BYTES).map_err(|e| input.foreign(&size, e))?;
         let tensors: Metadata = serde_json::from_slice(&input.bytes("the header", len)?)
             .map_err(|error| invalid(format!("the header is malformed: {error}")))?;
         let (start, data_len) = (size_of::<u64>() as u64 + len, tensors.data_len() as u64);

@@ -30,7 +30,7 @@ const TYPES: [(DataType, &str, i64); 13] = [
     (DataType::Bool, "BOOL", 1 << 19),
 ];
 
-/// Reads a lone buffer of any generation, and no byte beyond it.
+/// Reads a lone buffer in any of [the modes](super), and no byte beyond it.
 ///
 /// ```
 /// use nd4j_api::io::nd4j::{read_buffer_from, write_buffer_to};
@@ -113,10 +113,11 @@ pub(super) fn name(input: &mut Input<'_>) -> Result<String> {
     name_after(len, input)
 }
 
-fn name_after(len: [u8; 2], input: &mut Input<'_>) -> Result<String> {
-    let len = usize::from(u16::from_be_bytes(len));
+fn name_after(start: [u8; 2], input: &mut Input<'_>) -> Result<String> {
+    let len = usize::from(u16::from_be_bytes(start));
     if len > CURRENT_MODE.len() {
-        return Err(invalid(format!("this is not ND4J's binary format: no name has {len} bytes")));
+        let text = format!("this is not ND4J's binary format: no name has {len} bytes");
+        return Err(input.foreign(&start, invalid(text)));
     }
     Ok(String::from_utf8_lossy(&input.bytes("a name", len as u64)?).into_owned())
 }

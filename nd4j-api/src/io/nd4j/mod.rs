@@ -16,8 +16,10 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
-//! Every generation since 2015 is read, and that of 1.0.0-beta4 and later is written. The formats
-//! have no complex numbers.
+//! Streams of the modes `HEAP`, `DIRECT`, `JAVACPP`, `LONG_SHAPE` and `MIXED_DATA_TYPES` are read,
+//! with shape info or with the rank, shape and strides that stood in its place up to 0.4-rc3.8. The
+//! last mode, that of 1.0.0-beta4 and later, is written. Not read are 2015's complex arrays and its
+//! streams of decimal strings, `BinarySerde`'s layout, and string, sparse and compressed arrays.
 //!
 //! [`read_nd4j`]: super::ReadArray::read_nd4j
 //! [`read_nd4j_from`]: super::ReadArray::read_nd4j_from

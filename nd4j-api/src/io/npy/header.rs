@@ -2,7 +2,7 @@
 
 use nd4j_buffer::{DataType, Endian};
 
-use super::MAX_HEADER_BYTES;
+use super::{MAX_HEADER_BYTES, descr};
 use crate::io::binary::Input;
 use crate::io::error::{check_limit, excerpt, invalid, unsupported};
 use crate::{Error, Layout, Order, Result};
@@ -15,23 +15,6 @@ const ALIGNMENT: usize = 64;
 /// NumPy leaves room for the slowest axis to grow to this many digits.
 const GROWTH_DIGITS: usize = 21;
 
-const CODES: [(&str, DataType); 14] = [
-    ("b1", DataType::Bool),
-    ("i1", DataType::I8),
-    ("i2", DataType::I16),
-    ("i4", DataType::I32),
-    ("i8", DataType::I64),
-    ("u1", DataType::U8),
-    ("u2", DataType::U16),
-    ("u4", DataType::U32),
-    ("u8", DataType::U64),
-    ("f2", DataType::F16),
-    ("f4", DataType::F32),
-    ("f8", DataType::F64),
-    ("c8", DataType::Complex32),
-    ("c16", DataType::Complex64),
-];
-
 pub(super) struct Header {
     pub(super) dtype: DataType,
     pub(super) endian: Endian,
@@ -41,12 +24,14 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub(super) fn read(input: &mut Input<'_>) -> Result<Self> {
+    pub(super) fn read(input: &mut Input<'_>, wanted: Option<DataType>) -> Result<Self> {
         match input.array("the signature")? {
             SIGNATURE => {}
-            [b'P', b'K', ..] => return Err(invalid("this is a zip archive: read it as .npz")),
             [0x80, 2..=5, ..] => return Err(unsupported("this is a Python pickle, not a .npy")),
-            _ => return Err(invalid("this is not a .npy file: it does not start with \\x93NUMPY")),
+            start => {
+                let text = "this is not a .npy file: it does not start with \\x93NUMPY";
+                return Err(input.foreign(&start, invalid(text)));
+            }
         }
         let (prefix, len) = match input.array("the version")? {
             [1, 0] => (10, u16::from_le_bytes(input.array("the header's size")?).into()),
@@ -57,7 +42,7 @@ impl Header {
         };
         check_limit("the header", len, MAX_HEADER_BYTES)?;
         let bytes = input.bytes("the header", len)?;
-        Parser { rest: &String::from_utf8_lossy(&bytes) }.dictionary(prefix + len)
+        Parser { rest: &String::from_utf8_lossy(&bytes) }.dictionary(prefix + len, wanted)
     }
 }
 
@@ -68,9 +53,7 @@ pub(super) fn encode(
     shape: &[usize],
     order: Order,
 ) -> Result<Vec<u8>> {
-    let Some((code, _)) = CODES.iter().find(|entry| entry.1 == dtype) else {
-        return Err(unsupported(format!("NumPy has no {dtype}: cast to f32, or use safetensors")));
-    };
+    let code = descr::code(dtype)?;
     let mark = match endian {
         _ if dtype.size() == 1 => '|',
         Endian::Little => '<',
@@ -97,13 +80,13 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn dictionary(mut self, size: u64) -> Result<Header> {
+    fn dictionary(mut self, size: u64, wanted: Option<DataType>) -> Result<Header> {
         let (mut descr, mut order, mut shape) = (None, None, None);
         self.list("{", "}", |this| {
             let key = this.string()?;
             this.expect(":")?;
             match key {
-                "descr" if descr.is_none() => descr = Some(this.descr()?),
+                "descr" if descr.is_none() => descr = Some(this.descr(wanted)?),
                 "fortran_order" if order.is_none() => order = Some(this.order()?),
                 "shape" if shape.is_none() => shape = Some(this.shape()?),
                 _ => return Err(invalid(format!("the header has a stray key {}", excerpt(key)))),
@@ -120,28 +103,15 @@ impl<'a> Parser<'a> {
         Ok(Header { dtype, endian, layout, size })
     }
 
-    fn descr(&mut self) -> Result<(DataType, Endian)> {
+    fn descr(&mut self, wanted: Option<DataType>) -> Result<(DataType, Endian)> {
         if self.eat("[") || self.eat("(") {
-            return Err(unsupported("the array is structured: save each field as its own array"));
+            return Err(unsupported(
+                "the array is structured, a record of named fields in each element: in Python, save \
+                 each field as `a[name]`, or all as one array with \
+                 `numpy.lib.recfunctions.structured_to_unstructured(a)`",
+            ));
         }
-        let descr = self.string()?;
-        let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
-        let Some(&(_, dtype)) = CODES.iter().find(|entry| entry.0 == code) else {
-            let holds = match code.chars().next() {
-                Some('O') => "pickled Python objects",
-                Some('U' | 'S' | 'a') => "strings",
-                Some('M' | 'm') => "dates or durations",
-                Some('V') => "raw bytes",
-                _ => "no element type that arrays have",
-            };
-            return Err(unsupported(format!("the dtype {} holds {holds}", excerpt(descr))));
-        };
-        let endian = match descr.chars().next() {
-            Some('<') if dtype.size() > 1 => Endian::Little,
-            Some('>') if dtype.size() > 1 => Endian::Big,
-            _ => Endian::NATIVE,
-        };
-        Ok((dtype, endian))
+        descr::parse(self.string()?, wanted)
     }
 
     fn order(&mut self) -> Result<Order> {

@@ -67,8 +67,12 @@ impl<T: Element, B: HostBackend + Default> NdArray<T, B> {
 
 /// # Safety
 /// As for [`DataBuffer::map`].
-pub(in crate::io) unsafe fn map(file: &mut File, access: Access) -> Result<Stored> {
-    let Header { dtype, endian, layout, size } = Header::read(&mut Input::of_file(file)?)?;
+pub(in crate::io) unsafe fn map(
+    file: &mut File,
+    access: Access,
+    wanted: Option<DataType>,
+) -> Result<Stored> {
+    let Header { dtype, endian, layout, size } = Header::read(&mut Input::of_file(file)?, wanted)?;
     if endian != Endian::NATIVE {
         return Err(unsupported("its byte order is not this machine's, so read it instead"));
     }

@@ -1,4 +1,4 @@
-//! NumPy's `.npy`: one array, of any element type but `bf16`.
+//! NumPy's `.npy`: one array, of any element type, though `bf16` is only read.
 //!
 //! ```
 //! # use nd4j_api::doctest::*;
@@ -13,6 +13,7 @@
 //! written is what NumPy would write. [`ReadArray`](super::ReadArray) and
 //! [`WriteArray`](super::WriteArray) have the methods, those that map a file among them.
 
+pub(super) mod descr;
 mod header;
 pub(super) mod mapped;
 
@@ -29,7 +30,7 @@ use crate::Result;
 pub const MAX_HEADER_BYTES: u64 = 64 << 10;
 
 pub(super) fn read(mut input: Input<'_>, wanted: Option<DataType>) -> Result<Stored> {
-    let Header { dtype, endian, layout, .. } = Header::read(&mut input)?;
+    let Header { dtype, endian, layout, .. } = Header::read(&mut input, wanted)?;
     check_dtype(wanted, dtype)?;
     Ok(Stored { buffer: input.elements(dtype, layout.len(), endian)?, layout })
 }

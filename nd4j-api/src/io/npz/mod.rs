@@ -20,7 +20,7 @@ mod write;
 
 use std::collections::HashMap;
 use std::fmt;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -31,8 +31,9 @@ use zip::{CompressionMethod, ZipArchive};
 use super::archive::{Seekable, about, in_memory, locate, seekable};
 use super::binary::Input;
 use super::error::{check_limit, excerpt, invalid, unsupported};
+use super::foreign::DL4J_ADVICE;
 use super::stored::{Stored, read_path};
-use super::{FormatError, ReadArray, npy};
+use super::{FormatError, ReadArray, check_downloaded, npy};
 use crate::error::ResultExt;
 use crate::{Error, Result};
 
@@ -66,7 +67,7 @@ impl Npz {
     /// Opens a file, and reads its list of members.
     ///
     /// # Errors
-    /// The file cannot be read, or is not a whole zip archive.
+    /// The file cannot be read, is not a whole zip archive, or is a DL4J model.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         read_path("read_npz", path, |file| Self::new(seekable(file)?, Some(path.into())))
@@ -82,7 +83,10 @@ impl Npz {
 
     fn new(mut source: Box<dyn Seekable>, path: Option<PathBuf>) -> Result<Self> {
         let file_len = source.seek(SeekFrom::End(0))?;
-        let zip = ZipArchive::new(BufReader::new(source)).map_err(zip_error)?;
+        source.rewind()?;
+        let mut source = BufReader::new(source);
+        check_downloaded(source.fill_buf()?)?;
+        let zip = ZipArchive::new(source).map_err(zip_error)?;
         let (mut names, mut members) = (Vec::new(), HashMap::new());
         let (mut packed, mut inflated) = (0_u64, 0_u64);
         for index in 0..zip.len() {
@@ -99,6 +103,9 @@ impl Npz {
             } else if entry.size() != entry.compressed_size() {
                 return Err(invalid(format!("the two sizes of {} differ", excerpt(name))));
             }
+        }
+        if names.is_empty() && zip.index_for_name("coefficients.bin").is_some() {
+            return Err(unsupported(format!("this is a DL4J model: {DL4J_ADVICE}")));
         }
         // This also refuses members that share their bytes to seem larger than the file.
         Input::new(&mut io::empty(), Some(file_len)).check_left("the members", packed)?;

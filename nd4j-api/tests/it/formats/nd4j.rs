@@ -43,7 +43,7 @@ fn shape_info_is_what_nd4j_writes() {
 }
 
 #[test]
-fn every_generation_is_read_by_its_strides() {
+fn every_mode_is_read_by_its_strides() {
     let expected = array![[1, 3], [2, 4]];
     let data = |mode| [string(mode), ints(&[4]), string("INT"), ints(&[1, 2, 3, 4])].concat();
     let oldest = [ints(&[2, 2, 2, 1, 2]), string("float"), string("real"), data("HEAP")].concat();

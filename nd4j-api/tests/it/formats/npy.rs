@@ -1,3 +1,5 @@
+use std::io::Read;
+
 use nd4j_api::buffer::Access;
 
 use super::*;
@@ -41,6 +43,50 @@ fn headers_are_read_however_python_spelled_them() {
 }
 
 #[test]
+fn a_type_may_be_given_by_letter_or_name() {
+    use DataType::*;
+    for (descr, dtype) in [
+        ("<d", F64),
+        ("float64", F64),
+        ("<h", I16),
+        ("?", Bool),
+        ("b", I8),
+        ("|B", U8),
+        ("e", F16),
+        (">Q", U64),
+        ("complex64", Complex32),
+        ("complex128", Complex64),
+        ("F", Complex32),
+    ] {
+        let array = read(&file(1, &header(&format!("'{descr}'"), "()"), &[0; 16])).unwrap();
+        assert_eq!(array.dtype(), dtype, "{descr}");
+    }
+    assert_refused(read(&file(1, &header("'<l'", "()"), &[0; 8])), "depends on the machine");
+}
+
+#[test]
+fn two_raw_bytes_are_a_bf16_only_on_request() {
+    let bytes = file(1, &header("'<V2'", "(2,)"), &[0xc0, 0x3f, 0, 0xc0]);
+    assert_eq!(Array::<bf16>::read_npy_from(&bytes[..]).unwrap().cast::<f32>(), array![1.5, -2.0]);
+    assert_refused(read(&bytes), "read it as an array of `bf16`");
+}
+
+#[test]
+fn a_reader_that_only_claims_to_fill_its_buffer_gives_zeros() {
+    struct Idle;
+    impl Read for Idle {
+        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+            Ok(buffer.len())
+        }
+    }
+    // The pool hands this memory out again.
+    drop(Array::<u8>::ones([1 << 16]));
+    let start = file(1, &header("'|b1'", "(65536,)"), &[]);
+    let array = Array::<bool>::read_npy_from(start.chain(Idle)).unwrap();
+    assert_eq!(array.to_vec(), [false; 1 << 16]);
+}
+
+#[test]
 fn what_is_written_is_what_numpy_writes() {
     let bytes = written(|w| array![[1_i16, 2, 3], [4, 5, 6]].t().write_npy_to(w));
     let header = format!("{:117}\n", "{'descr': '<i2', 'fortran_order': True, 'shape': (3, 2), }");
@@ -53,7 +99,7 @@ fn what_holds_no_numbers_is_named() {
         assert_refused(read(&file(1, &header(descr, shape), &[])), cause)
     };
     refused("'|O'", "(2,)", "pickled");
-    refused("[('a', '<i4')]", "(2,)", "structured");
+    refused("[('a', '<i4')]", "(2,)", "structured_to_unstructured");
     refused("'<U8'", "(2,)", "strings");
     refused("'<f16'", "(2,)", "\"<f16\"");
     refused(&"[".repeat(5000), "(2,)", "structured");
