@@ -21,7 +21,7 @@ pub fn check(input: &[u8]) {
     let (dtype, separator) = (choices.dtype(), choices.pick(&SEPARATORS));
     let reader = reader(&mut choices);
     let Some((array, header)) = parsed(text, |text| read(&reader, text, dtype)) else { return };
-    if array.layout().is_empty() {
+    if array.layout().is_empty() || dtype.is_complex() {
         return;
     }
 
@@ -72,5 +72,6 @@ fn reader(choices: &mut Choices<'_>) -> TableReader {
     reader = set(reader, TableReader::decimal, choices.maybe(&[Decimal::Point, Decimal::Comma]));
     reader = set(reader, TableReader::thousands, choices.maybe(&[',', '.', ' ', '\u{a0}', '#']));
     reader = set(reader, TableReader::skip_lines, choices.maybe(&[1, 2, usize::MAX]));
-    set(reader, TableReader::comment, choices.maybe(&["", "%", "//", "\n"]))
+    reader = set(reader, TableReader::comment, choices.maybe(&["", "%", "//", "\n"]));
+    set(reader, TableReader::encoding, choices.maybe(&["latin1", "utf-16be", "shift_jis"]))
 }

@@ -88,6 +88,12 @@ pub(super) fn unsupported(text: impl Into<String>) -> Error {
     FormatError::Unsupported(text.into()).into()
 }
 
+/// Makes room in a vector that grows with the data, where `push` would abort for lack of memory.
+#[inline]
+pub(super) fn reserve<T>(vector: &mut Vec<T>, count: usize) -> std::io::Result<()> {
+    Ok(vector.try_reserve(count)?)
+}
+
 pub(super) fn check_limit(what: &'static str, size: u64, limit: u64) -> Result<(), FormatError> {
     if size <= limit { Ok(()) } else { Err(FormatError::TooLarge { what, size, limit }) }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use nd4j_buffer::{DataBuffer, DataType, Element, Endian, Scalar, with_element};
 
-use super::error::unsupported;
+use super::error::{reserve, unsupported};
 use crate::Result;
 
 /// Why some text is not an element.
@@ -16,22 +16,24 @@ pub(super) enum Misfit {
     NotOfType,
 }
 
-/// Elements that are collected one by one.
+/// Elements that are collected one by one, and complex ones part by part.
 pub(super) struct Collected {
     dtype: DataType,
     bytes: Vec<u8>,
 }
 
 impl Collected {
-    pub(super) fn new(dtype: DataType) -> Result<Self> {
-        check_real(dtype).map(|()| Self { dtype, bytes: Vec::new() })
+    pub(super) fn new(dtype: DataType) -> Self {
+        Self { dtype, bytes: Vec::new() }
     }
 
     #[inline]
-    pub(super) fn push(&mut self, bits: u64) {
-        let len = self.bytes.len() + self.dtype.size();
+    pub(super) fn push(&mut self, bits: u64) -> Result<()> {
+        let len = self.bytes.len() + self.dtype.real().size();
+        reserve(&mut self.bytes, size_of::<u64>())?;
         self.bytes.extend_from_slice(&bits.to_le_bytes());
         self.bytes.truncate(len);
+        Ok(())
     }
 
     pub(super) fn finish(self) -> Result<DataBuffer> {

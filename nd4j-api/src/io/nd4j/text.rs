@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 
 use nd4j_buffer::{BufferRead, DataType, Scalar};
 
+use crate::io::check_downloaded;
 use crate::io::error::{excerpt, invalid};
 use crate::io::number::{self, Collected, check_real};
 use crate::io::stored::{Elements, Stored};
@@ -14,8 +15,10 @@ const WIDTH: usize = 25;
 const DECIMALS: usize = 18;
 
 pub(in crate::io) fn read(reader: &mut dyn Read, dtype: DataType) -> Result<Stored> {
-    let mut elements = Collected::new(dtype)?;
+    check_real(dtype)?;
+    let mut elements = Collected::new(dtype);
     let text = std::io::read_to_string(reader)?;
+    check_downloaded(text.as_bytes())?;
     let (shape, rest) = after_key(&text, "shape")?
         .strip_prefix('[')
         .and_then(|rest| rest.split_once(']'))
@@ -55,7 +58,7 @@ pub(in crate::io) fn read(reader: &mut dyn Read, dtype: DataType) -> Result<Stor
             "true" => number::parse("1", dtype),
             _ => number::parse(value, dtype),
         };
-        elements.push(bits.map_err(|_| misplaced(rest, &format!("a value of {dtype}")))?);
+        elements.push(bits.map_err(|_| misplaced(rest, &format!("a value of {dtype}")))?)?;
         rest = after;
         skip(&mut rest, ']', boundaries(layout.shape(), index + 1))?;
     }

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use nd4j_buffer::DataType;
 
+use super::name::escaped_formula;
 use super::rows::is_spreadsheet_error;
-use super::{Decimal, Separator, TableReader, cell_error};
+use super::{Decimal, ENCODING_HINT, Separator, TableReader, cell_error, is_garbled};
 use crate::Result;
 use crate::io::error::excerpt;
-use crate::io::number::{self, Misfit};
+use crate::io::number::{self, Collected, Misfit};
 
 /// What people put between thousands.
 const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
@@ -17,9 +18,12 @@ const SIGNS: [char; 3] = ['+', '-', '−'];
 
 /// Turns cells into elements, and holds the whole table to one decimal mark.
 pub(super) struct Cells {
+    /// The type of a real element, or of a complex one's parts.
     dtype: DataType,
+    is_complex: bool,
     thousands: Option<char>,
-    fill: Option<u64>,
+    /// The real and the imaginary part.
+    fill: Option<[u64; 2]>,
     decimal: Option<Decimal>,
     /// The line whose number settled `decimal`, unless an option did.
     settled_on: Option<usize>,
@@ -35,7 +39,9 @@ impl Cells {
         let refuse = |text: String| crate::Error::argument("read_table", text);
         let fill = options.fill.as_ref().map(|text| {
             let unfit = |_| refuse(format!("the fill value {text} does not fit {dtype}"));
-            number::parse(text, dtype).map_err(unfit)
+            let parts = complex_parts(text).filter(|_| dtype.is_complex()).unwrap_or([text, "0"]);
+            let [real, imaginary] = parts.map(|part| number::parse(part, dtype.real()));
+            real.and_then(|real| Ok([real, imaginary?])).map_err(unfit)
         });
         let decimal = match (options.thousands, options.decimal) {
             (Some(mark), Some(decimal)) if mark == decimal.mark() => {
@@ -53,7 +59,8 @@ impl Cells {
         let (thousands, fill) = (options.thousands, fill.transpose()?);
         let doubted = Decimal::Comma;
         Ok(Self {
-            dtype,
+            dtype: dtype.real(),
+            is_complex: dtype.is_complex(),
             thousands,
             fill,
             decimal,
@@ -76,11 +83,60 @@ impl Cells {
     pub(super) fn looks_numeric(&self, text: &str) -> bool {
         let parses = |text: &str| number::parse(text, self.dtype) != Err(Misfit::NotANumber);
         let written_with = |mark| ungrouped(text, mark).is_some_and(|text| parses(&pointed(&text)));
-        parses(&pointed(text)) || GROUP_MARKS.into_iter().chain(self.thousands).any(written_with)
+        parses(&pointed(text))
+            || GROUP_MARKS.into_iter().chain(self.thousands).any(written_with)
+            || self.is_complex && complex_parts(text).is_some()
+    }
+
+    /// Whether `text` is a number, or a word that stands for a missing one.
+    pub(super) fn is_value(&self, text: &str) -> bool {
+        self.looks_numeric(text) || is_missing(text)
+    }
+
+    /// Whether `text` is neither a value nor a spoilt one such as `(3.5)` or `12%`.
+    pub(super) fn is_prose(&self, text: &str) -> bool {
+        // One byte that was not decoded may be a sign. More are letters.
+        let has_letters = text.contains(char::is_alphabetic) || text.contains("\u{fffd}\u{fffd}");
+        !self.is_value(text) && (has_letters || !text.contains(char::is_numeric))
+    }
+
+    /// Whether `text` is a name, which `12kg` is not.
+    pub(super) fn is_word(&self, text: &str) -> bool {
+        let has_amount = text.trim_start_matches(['+', '-', '.']).starts_with(char::is_numeric);
+        !text.is_empty() && !has_amount && self.is_prose(text) || escaped_formula(text).is_some()
+    }
+
+    /// Whether `text` could stand in a column that is read.
+    pub(super) fn admits(&self, text: &str) -> bool {
+        self.is_value(text) || self.fills() && is_fillable(text)
+    }
+
+    pub(super) fn fills(&self) -> bool {
+        self.fill.is_some()
+    }
+
+    /// Adds the element in a cell to `elements`.
+    #[inline]
+    pub(super) fn read(
+        &mut self,
+        text: &str,
+        (line, column): (usize, usize),
+        elements: &mut Collected,
+    ) -> Result<()> {
+        if !self.is_complex {
+            return elements.push(self.parse(text, line, column)?);
+        }
+        let filled = self.filled;
+        let [real, imaginary] = complex_parts(text).unwrap_or([text, "0"]);
+        elements.push(self.parse(real, line, column)?)?;
+        match self.fill {
+            Some([_, fill]) if self.filled > filled => elements.push(fill),
+            _ => elements.push(self.parse(imaginary, line, column)?),
+        }
     }
 
     #[inline]
-    pub(super) fn parse(&mut self, text: &str, line: usize, column: usize) -> Result<u64> {
+    fn parse(&mut self, text: &str, line: usize, column: usize) -> Result<u64> {
         // Most cells can settle or contradict nothing.
         let plain = match self.decimal {
             _ if self.thousands.is_some() || self.doubt.is_some() => None,
@@ -105,10 +161,16 @@ impl Cells {
             (Err(Misfit::NotOfType), _) => {
                 return Err(refuse(&format!("does not fit {}", self.dtype)));
             }
+            _ if complex_parts(text).is_some() => {
+                return Err(refuse(&format!(
+                    "does not fit {}: ask for a complex type",
+                    self.dtype
+                )));
+            }
             _ if self.looks_numeric(text) => {
                 return Err(refuse("has marks between its thousands: name them with `thousands`"));
             }
-            (_, Some(fill)) => {
+            (_, Some([fill, _])) if is_fillable(text) => {
                 self.filled += 1;
                 return Ok(fill);
             }
@@ -120,7 +182,11 @@ impl Cells {
                 ));
             }
             _ => {
-                let options = "the options `columns`, `fill`, `header` and `skip_lines` allow text";
+                let options = match is_fillable(text) {
+                    _ if is_garbled(text) => ENCODING_HINT,
+                    true => "the options `columns`, `fill`, `header` and `skip_lines` allow text",
+                    false => "the options `columns`, `header` and `skip_lines` allow such text",
+                };
                 return Err(refuse(&format!("is not a number ({options})")));
             }
         };
@@ -163,12 +229,31 @@ impl Cells {
     }
 }
 
-/// Whether `text`, though no number, is a value rather than a name: `n/a`, `(3.5)`, `12%`.
-pub(super) fn looks_like_value(text: &str) -> bool {
+fn is_missing(text: &str) -> bool {
     let missing = ["na", "n/a", "n.a.", "null", "none", "nil", "missing", "?", "-", "--", "."];
-    missing.iter().any(|word| text.eq_ignore_ascii_case(word))
-        || is_spreadsheet_error(text)
-        || text.contains(char::is_numeric) && !text.contains(char::is_alphabetic)
+    missing.iter().any(|word| text.eq_ignore_ascii_case(word)) || is_spreadsheet_error(text)
+}
+
+/// Text with a digit in it is a mistyped number, or has a number that filling would lose.
+fn is_fillable(text: &str) -> bool {
+    !text.contains(char::is_numeric) || is_missing(text)
+}
+
+/// Whether `text` is a real number, with either decimal mark.
+pub(super) fn is_decimal(text: &str) -> bool {
+    number::parse(&pointed(text), DataType::F64) != Err(Misfit::NotANumber)
+}
+
+/// The parts of `(1+2j)` as Python writes it, of `1+2i` as R does, or of `2j`.
+pub(super) fn complex_parts(text: &str) -> Option<[&str; 2]> {
+    let bare = text.strip_prefix('(').and_then(|text| text.strip_suffix(')')).unwrap_or(text);
+    let bare = bare.trim().strip_suffix(['j', 'i'])?;
+    let mut signs = bare.rmatch_indices(SIGNS).map(|(at, _)| at);
+    let sign = signs.find(|&at| at > 0 && !bare[..at].ends_with(['e', 'E']));
+    let (real, imaginary) = sign.map_or(("0", bare), |at| bare.split_at(at));
+    // A format such as `%g+%gj` gives `1+-2j`.
+    let parts = [real.strip_suffix('+').unwrap_or(real), imaginary];
+    parts.iter().all(|part| is_decimal(part)).then_some(parts)
 }
 
 /// `text` with a point in place of a comma that stands between digits.

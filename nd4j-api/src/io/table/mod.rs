@@ -11,14 +11,18 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
-//! The separator, the decimal mark, a title and a header are worked out from the text. What is
-//! ambiguous is an error that gives the line and column, and the option of [`TableReader`] that
-//! settles it. That reader also reports, in a [`Table`], what it took for title and header. Below
-//! those, only blank rows and comment lines are passed over.
+//! The separator, the decimal mark, a title and a header are worked out from the text. A line is
+//! passed over only if it cannot be data. What is ambiguous is an error that gives the line and
+//! column, and the option of [`TableReader`] that settles it. That reader also reports, in a
+//! [`Table`], what it took for title and header. Below those, only blank rows and comments are
+//! passed over.
 
 mod cell;
+mod frame;
+mod name;
 mod read;
 mod rows;
+mod separator;
 mod survey;
 mod write;
 
@@ -121,6 +125,13 @@ impl From<String> for Column {
     fn from(name: String) -> Self {
         Self::Name(name)
     }
+}
+
+const ENCODING_HINT: &str = "the text seems to be in another encoding: name it with `encoding`";
+
+/// Whether `text` shows signs of having been decoded as what it is not.
+fn is_garbled(text: &str) -> bool {
+    text.contains(['\u{fffd}', '\0'])
 }
 
 /// A fault in the cell at `index`, which counts from 0 where the message counts from 1.

@@ -3,17 +3,18 @@
 use std::io::Read;
 use std::path::Path;
 
+use encoding_rs::Encoding;
 use nd4j_buffer::{DataType, Element};
 
 use super::cell::Cells;
 use super::rows::Row;
-use super::survey::{Survey, survey, unescape};
-use super::{Column, Decimal, Separator, Table, cell_error};
+use super::survey::{Survey, survey};
+use super::{Column, Decimal, Separator, Table, separator};
 use crate::error::ResultExt;
-use crate::io::error::excerpt;
+use crate::io::error::reserve;
 use crate::io::number::Collected;
 use crate::io::stored::{Stored, read_path};
-use crate::io::{FormatError, ReadArray};
+use crate::io::{ReadArray, check_downloaded};
 use crate::{Error, Layout, Order, Result};
 
 const OP: &str = "read_table";
@@ -32,7 +33,7 @@ const OP: &str = "read_table";
 /// assert_eq!(table.header.unwrap(), ["crates", "kg"]);
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct TableReader {
     pub(super) separator: Option<Separator>,
@@ -42,22 +43,9 @@ pub struct TableReader {
     pub(super) skip_lines: usize,
     pub(super) comment: Option<String>,
     pub(super) fill: Option<String>,
-    columns: Option<Vec<Column>>,
-}
-
-impl Default for TableReader {
-    fn default() -> Self {
-        Self {
-            separator: None,
-            decimal: None,
-            thousands: None,
-            header: None,
-            skip_lines: 0,
-            comment: Some("#".into()),
-            fill: None,
-            columns: None,
-        }
-    }
+    pub(super) columns: Option<Vec<Column>>,
+    pub(super) pads: bool,
+    encoding: Option<String>,
 }
 
 impl TableReader {
@@ -83,7 +71,7 @@ impl TableReader {
         Self { thousands: Some(mark), ..self }
     }
 
-    /// Says whether the first full row names the columns, whatever it holds.
+    /// Says whether the first full row names the columns, whatever it holds, or is data.
     pub fn header(self, present: bool) -> Self {
         Self { header: Some(present), ..self }
     }
@@ -94,30 +82,43 @@ impl TableReader {
         Self { skip_lines: count, ..self }
     }
 
-    /// Says what starts a comment line, in place of `#`. With `""`, nothing does.
+    /// Says what starts a comment, in place of `#`. With `""`, nothing does. A line that starts with
+    /// `mark` is then a comment even if it could be a row with a label.
     pub fn comment(self, mark: &str) -> Self {
-        Self { comment: (!mark.is_empty()).then(|| mark.into()), ..self }
+        Self { comment: Some(mark.into()), ..self }
+    }
+
+    /// Says how the text is encoded, in place of UTF-8, by a label of the WHATWG's Encoding Standard
+    /// such as `"windows-1252"` or `"shift_jis"`. A byte-order mark overrules it.
+    pub fn encoding(self, label: &str) -> Self {
+        Self { encoding: Some(label.into()), ..self }
     }
 
     /// Reads only these columns, in this order: by name, or by position from 0. The others may hold
-    /// any text.
+    /// any text. Names are also looked for in the comments above the numbers.
     #[doc(alias = "usecols")]
     pub fn columns(self, columns: impl IntoIterator<Item: Into<Column>>) -> Self {
         Self { columns: Some(columns.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// Puts `value` for each cell that is empty or not a number. A row of bare separators is then a
-    /// row of such cells, not a blank one.
+    /// Puts `value` for each cell that is empty or has words but no digit. A row of bare separators
+    /// is then a row of such cells, not a blank one.
     pub fn fill(self, value: impl Element) -> Self {
         Self { fill: Some(value.to_scalar().to_string()), ..self }
+    }
+
+    /// Says whether a short row ends in empty cells, for [`fill`](Self::fill) to fill. The table is
+    /// then as wide as its header, or else as its widest row.
+    pub fn pad_rows(self, pads: bool) -> Self {
+        Self { pads, ..self }
     }
 
     /// Reads a file into a matrix. An [`AnyArray`](crate::AnyArray) gets `f64`.
     ///
     /// # Errors
     /// The file cannot be read or has no rows of numbers; a row has too few or too many cells; a
-    /// cell is empty, no number, ambiguous, or does not fit the element type; or a column asked for
-    /// does not exist.
+    /// cell is empty, no number, ambiguous, or does not fit the element type; a line could be data
+    /// or something else; or a column or an encoding asked for does not exist.
     pub fn read<A: ReadArray>(&self, path: impl AsRef<Path>) -> Result<Table<A>> {
         read_path(OP, path.as_ref(), |file| self.read_from(file))
     }
@@ -134,38 +135,39 @@ impl TableReader {
     }
 
     fn parse(&self, reader: &mut dyn Read, dtype: DataType) -> Result<Table<Stored>> {
-        let mut elements = Collected::new(dtype)?;
         let cells = Cells::new(self, dtype)?;
+        let label = self.encoding.as_deref().unwrap_or("utf-8");
+        let encoding = Encoding::for_label_no_replacement(label.as_bytes())
+            .ok_or_else(|| Error::argument(OP, format!("no encoding is called {label:?}")))?;
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes)?;
-        // This heeds a byte-order mark, UTF-16's included.
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        let survey = survey(&text, self, &cells)?;
-        let width = width(&survey)?;
-        let Survey { title, header, first, mut data } = survey;
-        let mut cells = cells.between(data.separator);
-        let model = header.as_ref().unwrap_or(&first).line;
-        let name = |row: &Row<'_>, i| row.cells.get(i).copied().map(unescape).unwrap_or_default();
-        let names: Option<Vec<_>> = header.map(|row| (0..width).map(|i| name(&row, i)).collect());
-        let columns: Vec<_> = match &self.columns {
-            Some(wanted) => {
-                wanted.iter().map(|c| find(c, names.as_deref(), width)).collect::<Result<_>>()?
-            }
-            None => (0..width).collect(),
-        };
+        check_downloaded(&bytes)?;
+        let (text, ..) = encoding.decode(&bytes);
+        let Survey { title, names, frame, mut data } = survey(&text, self, &cells)?;
+        if self.comment.is_none() && frame.allows_text(&cells) && data.may_have_comments() {
+            frame.check_comments(&data, &cells)?;
+        }
 
+        let (separator, columns) = (data.separator, &frame.columns);
+        let (mut cells, mut elements) = (cells.between(separator), Collected::new(dtype));
         let (mut row, mut lines) = (Row::default(), Vec::new());
         while data.next_into(&mut row)? {
-            let is_missing = self.fill.is_some() && row.cells.len() >= width.max(2);
-            if row.is_blank() && !is_missing {
+            if row.is_blank() && !(cells.fills() && row.cells.len() > 1 && frame.fits(&row)) {
                 continue;
             }
-            if row.cells.len() < width || row.used() > width {
-                return Err(ragged(&row, width, model));
+            if !frame.fits(&row) {
+                return Err(frame.ragged(&row));
             }
-            for &column in &columns {
-                elements.push(cells.parse(row.cells[column], row.line, column)?);
+            if row.cells.len() < frame.width && self.separator.is_none() {
+                separator::check_uncut(&row, separator, &cells)?;
             }
+            if row.is_joined {
+                frame.check_joined(&row, separator, &cells)?;
+            }
+            for &column in columns {
+                cells.read(row.cell(column), (row.line, column), &mut elements)?;
+            }
+            reserve(&mut lines, 1)?;
             lines.push(row.line);
         }
 
@@ -174,47 +176,8 @@ impl TableReader {
             tracing::info!(?title, ?header, "a table has text above its numbers");
         }
         let layout = Layout::dense([lines.len(), columns.len()], Order::RowMajor)?;
-        let (separator, decimal) = (data.separator, cells.decimal()?);
+        let decimal = cells.decimal()?;
         let array = Stored { buffer: elements.finish()?, layout };
         Ok(Table { array, title, header, lines, filled: cells.filled, separator, decimal })
-    }
-}
-
-/// The number of columns. Empty cells at the end of a row are trailing separators only if no row has
-/// anything there, the header included.
-fn width(survey: &Survey<'_>) -> Result<usize> {
-    let model = survey.header.as_ref().unwrap_or(&survey.first);
-    let (mut rows, mut row, mut width) = (survey.data.clone(), Row::default(), model.used().max(1));
-    while width < model.cells.len() && rows.next_into(&mut row)? {
-        width = width.max(row.used()).min(model.cells.len());
-    }
-    Ok(width)
-}
-
-fn ragged(row: &Row<'_>, width: usize, model: usize) -> Error {
-    let count = if row.cells.len() < width { row.cells.len() } else { row.used() };
-    let (text, plural) = (excerpt(row.text), if count == 1 { "" } else { "s" });
-    let problem = format!("the row {text} has {count} cell{plural}, but line {model} has {width}");
-    cell_error(row.line, count.min(width), problem)
-}
-
-/// The position of a column. A name that matches nothing exactly may differ in case.
-fn find(column: &Column, names: Option<&[String]>, width: usize) -> Result<usize> {
-    let refuse = |text: String| Err(Error::argument(OP, text));
-    let (name, names) = match (column, names) {
-        (&Column::Index(index), _) if index < width => return Ok(index),
-        (Column::Index(index), _) => {
-            return refuse(format!("column {index} is out of range for {width} columns"));
-        }
-        (Column::Name(name), None) => return refuse(format!("no header names a column {name:?}")),
-        (Column::Name(name), Some(names)) => (name, names),
-    };
-    let exact = names.contains(name);
-    let fold = |text: &str| if exact { text.to_owned() } else { text.to_lowercase() };
-    let mut matches = (0..width).filter(|&i| fold(&names[i]) == fold(name));
-    match (matches.next(), matches.next()) {
-        (Some(index), None) => Ok(index),
-        (Some(one), Some(other)) => refuse(format!("columns {one} and {other} are both {name:?}")),
-        (None, _) => Err(FormatError::NotFound { name: name.clone(), names: names.into() }.into()),
     }
 }

@@ -7,7 +7,7 @@ use nd4j_buffer::{BufferRead, DataType, with_element};
 
 use super::cell::{Cells, ungrouped};
 use super::survey::survey;
-use super::{Separator, TableReader};
+use super::{Separator, TableReader, name};
 use crate::io::WriteArray;
 use crate::io::error::excerpt;
 use crate::io::number::{check_real, write_exact};
@@ -36,6 +36,7 @@ const OP: &str = "write_table";
 pub struct TableWriter {
     separator: Option<Separator>,
     header: Option<Vec<String>>,
+    bare_formulas: bool,
 }
 
 impl TableWriter {
@@ -52,6 +53,12 @@ impl TableWriter {
     /// Names the columns.
     pub fn header(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { header: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Says whether a name that starts with `=`, `+`, `-` or `@` is written as `"'=name "`, as it is
+    /// at first. A spreadsheet does not run that as a formula, and [`TableReader`] gives the name back.
+    pub fn escape_formulas(self, escapes: bool) -> Self {
+        Self { bare_formulas: !escapes, ..self }
     }
 
     /// Writes a file, [whole or not at all](crate::io::write_atomically).
@@ -90,7 +97,9 @@ impl TableWriter {
                 let rule = format!("the header has {} names", names.len());
                 return Err(Error::shape(OP, shape, rule));
             }
-            writeln!(out, "{}", header_line(names, separator, array.dtype())?)?;
+            let names: Vec<_> =
+                names.iter().map(|it| name::to_cell(it, !self.bare_formulas)).collect();
+            writeln!(out, "{}", header_line(&names, separator, array.dtype())?)?;
         }
         let separator = written(separator);
         let end =
@@ -120,12 +129,8 @@ fn written(separator: Separator) -> u8 {
 
 /// The names as a row, unless a reader would pass over it and take the first numbers for names.
 fn header_line(names: &[String], separator: Separator, dtype: DataType) -> Result<String> {
-    let quoted = |name: &String| {
-        let is_plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-        if is_plain { name.clone() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
-    };
     let mark = char::from(written(separator)).to_string();
-    let line = names.iter().map(quoted).collect::<Vec<_>>().join(&mark);
+    let line = names.join(&mark);
     let trial = format!("{line}\n{}", vec!["0"; names.len()].join(&mark));
     let reader = TableReader::new().separator(separator).header(true);
     match survey(&trial, &reader, &Cells::new(&reader, dtype)?) {

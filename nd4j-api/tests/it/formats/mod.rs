@@ -4,10 +4,13 @@ mod archives;
 mod atomic;
 mod damage;
 mod fixtures;
+mod foreign;
 mod nd4j;
 mod npy;
 mod round_trip;
 mod table;
+mod table_doubts;
+mod table_lines;
 
 use std::fmt::Debug;
 

@@ -189,7 +189,7 @@ fn no_row_of_numbers_is_taken_for_a_header_that_lacks_names() {
     let told = || TableReader::new().header(true);
     assert_refused(read_with(told(), "a,b,\n1,2,3\n4,5,6"), "line 1, column 3: the cell is empty");
     assert_eq!(read("a,b,\n1,2,3\n4,5,6").unwrap().lines, [2, 3]);
-    for text in ["Title,,\n1,2,3\n4,5,6", "a,b,\nid,2,3\n4,5,6", "a,b\n1,2,3\n4,5,6"] {
+    for text in ["Title,,\n1,2,3\n4,5,6", "a,b,\nid,2,3\n4,5,6"] {
         assert_eq!(read_with(told(), text).unwrap().lines, [3], "{text:?}");
     }
 
