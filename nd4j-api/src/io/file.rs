@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use crate::Result;
 
 /// Writes a file through a temporary one beside it, which is synced and then renamed. So an error,
-/// a full disk or a crash leaves the old file whole.
+/// a full disk or a crash leaves the old file whole. On Linux the temporary file has no name until
+/// it is complete, if the file system allows. Elsewhere a crash may leave a `NAME.XXXXXX.partial`.
 ///
 /// The new file keeps the old one's permissions, and a symbolic link is followed. A pipe or a
 /// device, which cannot be replaced, is written directly.
@@ -57,16 +58,60 @@ pub(super) fn replace<R>(path: &Path, fill: impl FnOnce(&File) -> Result<R>) -> 
         Err(error) => return Err(error.into()),
     };
     let target = follow_links(path);
+    let folder = target.parent().filter(|path| !path.as_os_str().is_empty());
+    let folder = folder.unwrap_or(".".as_ref());
+    let complete = |file: &File| -> Result<R> {
+        permissions.map(|permissions| file.set_permissions(permissions)).transpose()?;
+        let result = fill(file)?;
+        Ok(file.sync_all().map(|()| result)?)
+    };
+    // Short enough to leave room for the rest in a name of 255 bytes.
+    let name = target.file_name().unwrap_or_default().to_string_lossy();
+    let prefix = format!("{}.", &name[..name.floor_char_boundary(100)]);
+    let mut names = tempfile::Builder::new();
+    names.prefix(&prefix).suffix(".partial");
+
+    #[cfg(target_os = "linux")]
+    if let Some(nameless) = Nameless::create(folder) {
+        let result = complete(&nameless.file)?;
+        let linked = names.make_in(folder, |path| nameless.link(path))?;
+        linked.persist(&target).map_err(io::Error::from)?;
+        return Ok(result);
+    }
     // Made as any other file is, so that the umask decides who may read it.
     let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-    let temporary = tempfile::Builder::new().make_in(target.parent().unwrap_or(&target), create)?;
-    if let Some(permissions) = permissions {
-        temporary.as_file().set_permissions(permissions)?;
-    }
-    let result = fill(temporary.as_file())?;
-    temporary.as_file().sync_all()?;
+    let temporary = names.make_in(folder, create)?;
+    let result = complete(temporary.as_file())?;
     temporary.persist(&target).map_err(io::Error::from)?;
     Ok(result)
+}
+
+/// A file that vanishes with the process, unless it is given a name first.
+#[cfg(target_os = "linux")]
+struct Nameless {
+    file: File,
+    /// The one way to name it that needs no privilege.
+    handle: PathBuf,
+}
+
+#[cfg(target_os = "linux")]
+impl Nameless {
+    fn create(folder: &Path) -> Option<Self> {
+        use std::os::fd::AsRawFd;
+
+        use rustix::fs::{Mode, OFlags};
+
+        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);
+        let handle = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+        handle.exists().then_some(Self { file, handle })
+    }
+
+    fn link(&self, path: &Path) -> io::Result<()> {
+        use rustix::fs::{AtFlags, CWD, linkat};
+
+        Ok(linkat(CWD, &self.handle, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+    }
 }
 
 /// Where a chain of links ends, though no file may be there yet. Opening it has ruled out a loop.

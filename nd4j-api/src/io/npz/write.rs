@@ -1,18 +1,19 @@
 //! Writing archives.
 
-use std::cell::OnceCell;
-use std::io::{self, BufWriter, Cursor, Seek, SeekFrom, Write};
+use std::cell::RefCell;
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::rc::Rc;
 
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::{Compression, zip_error};
-use crate::Result;
-use crate::error::ResultExt;
 use crate::io::archive::{about, locate};
 use crate::io::error::unsupported;
+use crate::io::stored::write_stream;
 use crate::io::{NamedArrays, file, npy};
+use crate::{Error, Result};
 
 impl NamedArrays<'_> {
     /// Writes a `.npz` file, [whole or not at all](crate::io::write_atomically).
@@ -24,23 +25,28 @@ impl NamedArrays<'_> {
     pub fn write_npz(&self, path: impl AsRef<Path>, compression: Compression) -> Result<()> {
         let path = path.as_ref();
         let written = file::replace(path, |file| match file.metadata()?.is_file() {
-            true => self.zip(&mut BufWriter::new(file), compression),
+            true => self.zip(BufWriter::new(file), compression, ZipWriter::new),
             false => self.write_npz_to(file, compression),
         });
         locate("write_npz", Some(path), written)
     }
 
-    /// Builds a `.npz` archive in memory, and hands it to any writer.
+    /// Streams a `.npz` archive to any writer. Each member's sizes and checksum follow its bytes.
     ///
     /// # Errors
     /// As for [`write_npz`](Self::write_npz).
     pub fn write_npz_to(&self, mut writer: impl Write, compression: Compression) -> Result<()> {
-        let mut archive = Cursor::new(Vec::new());
-        self.zip(&mut archive, compression).within("write_npz")?;
-        writer.write_all(archive.get_ref()).and_then(|()| writer.flush()).within("write_npz")
+        write_stream("write_npz", &mut writer, &mut |out| {
+            self.zip(out, compression, ZipWriter::new_stream)
+        })
     }
 
-    fn zip(&self, out: &mut dyn WriteSeek, compression: Compression) -> Result<()> {
+    fn zip<W: Write, Z: Write + Seek>(
+        &self,
+        out: W,
+        compression: Compression,
+        start: fn(Fused<W>) -> ZipWriter<Z>,
+    ) -> Result<()> {
         if !self.metadata.is_empty() {
             return Err(unsupported("a .npz archive has no place for metadata"));
         }
@@ -48,47 +54,51 @@ impl NamedArrays<'_> {
             Compression::Stored => CompressionMethod::Stored,
             Compression::Deflated => CompressionMethod::Deflated,
         });
-        let failure = OnceCell::new();
-        let mut zip = ZipWriter::new(Fused { out, position: 0, end: 0, failure: &failure });
-        for (name, array) in self.checked()? {
-            if failure.get().is_some() {
-                break;
-            }
-            let bytes = array.dtype().byte_len(array.layout().len())?;
-            // Half of what 32 bits count leaves room for the header, and for deflate's overhead.
-            let options = options.large_file(bytes >= i32::MAX as usize);
-            about(name, zip.start_file(format!("{name}.npy"), options).map_err(zip_error))?;
-            about(name, npy::write(array, &mut zip))?;
+        let arrays = self.checked()?;
+        for (name, array) in &arrays {
+            about(name, npy::descr::code(array.dtype()))?;
         }
-        zip.finish().map_err(zip_error)?.flush()?;
-        failure.into_inner().map_or(Ok(()), |error| Err(error.into()))
+        let failure = Rc::default();
+        let mut zip = start(Fused { out, position: 0, end: 0, failure: Rc::clone(&failure) });
+        for (name, array) in arrays {
+            let mut add = || {
+                let bytes = array.dtype().byte_len(array.layout().len())?;
+                // Half of what 32 bits count leaves room for the header, and for deflate's overhead.
+                let options = options.large_file(bytes >= i32::MAX as usize);
+                zip.start_file(format!("{name}.npy"), options).map_err(zip_error)?;
+                npy::write(array, &mut zip)
+            };
+            if failure.borrow().is_none()
+                && let Err(error) = about(name, add())
+            {
+                failure.borrow_mut().get_or_insert(error);
+            }
+        }
+        let finished = zip.finish().map_err(zip_error).and_then(|mut out| Ok(out.flush()?));
+        failure.take().map_or(finished, Err)
     }
 }
-
-trait WriteSeek: Write + Seek {}
-
-impl<W: Write + Seek> WriteSeek for W {}
 
 /// Keeps the first failure to itself, and only pretends to write after it. A `ZipWriter` that meets
-/// one tries again as it is dropped, and then prints to standard error.
-struct Fused<'a> {
-    out: &'a mut dyn WriteSeek,
+/// one tries again as it is dropped, and then prints to standard error. And a stream that lacks an
+/// array must not end as a whole archive does.
+struct Fused<W> {
+    out: W,
     position: u64,
     end: u64,
-    failure: &'a OnceCell<io::Error>,
+    failure: Rc<RefCell<Option<Error>>>,
 }
 
-impl Fused<'_> {
-    fn attempt(&mut self, action: impl FnOnce(&mut dyn WriteSeek) -> io::Result<()>) {
-        if self.failure.get().is_none()
-            && let Err(error) = action(self.out)
-        {
-            self.failure.get_or_init(|| error);
+impl<W> Fused<W> {
+    fn attempt(&mut self, action: impl FnOnce(&mut W) -> io::Result<()>) {
+        let mut failure = self.failure.borrow_mut();
+        if failure.is_none() {
+            *failure = action(&mut self.out).err().map(Error::from);
         }
     }
 }
 
-impl Write for Fused<'_> {
+impl<W: Write> Write for Fused<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.attempt(|out| out.write_all(bytes));
         self.position += bytes.len() as u64;
@@ -102,7 +112,7 @@ impl Write for Fused<'_> {
     }
 }
 
-impl Seek for Fused<'_> {
+impl<W: Seek> Seek for Fused<W> {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.attempt(|out| out.seek(to).map(drop));
         self.position = match to {
@@ -116,6 +126,8 @@ impl Seek for Fused<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Cursor;
+
     use super::*;
     use crate::doctest::array;
 
@@ -124,9 +136,10 @@ mod tests {
         let arrays = NamedArrays::new().with("a", array![1, 2]).with("b", array![3.0]);
         for compression in [Compression::Stored, Compression::Deflated] {
             let mut whole = Vec::new();
-            arrays.write_npz_to(&mut whole, compression).unwrap();
+            arrays.zip(Cursor::new(&mut whole), compression, ZipWriter::new).unwrap();
             for room in 0..=whole.len() {
-                let written = arrays.zip(&mut Cursor::new(&mut whole[..room]), compression);
+                let written =
+                    arrays.zip(Cursor::new(&mut whole[..room]), compression, ZipWriter::new);
                 assert_eq!(written.is_ok(), room == whole.len());
             }
         }

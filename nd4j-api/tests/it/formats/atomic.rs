@@ -3,8 +3,8 @@
 use std::fs;
 use std::io::{self, Write};
 
-use nd4j_api::io::NamedArrays;
-use nd4j_api::io::npz::Compression;
+use nd4j_api::io::npz::{Compression, Npz};
+use nd4j_api::io::{NamedArrays, write_atomically};
 
 use super::*;
 
@@ -20,6 +20,46 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() -> Result<()> {
     assert_refused(array![[[1]]].write_table(&path), "at most two axes");
     assert_eq!(fs::read(&path)?, b"old");
     assert_eq!(fs::read_dir(folder.path())?.count(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_file_that_is_being_written_has_no_name_or_one_that_shows_whose_it_is() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    #[cfg(not(target_os = "linux"))]
+    let may_be_nameless = false;
+    #[cfg(target_os = "linux")]
+    let may_be_nameless = {
+        use rustix::fs::{Mode, OFlags, open};
+        open(folder.path(), OFlags::TMPFILE | OFlags::RDWR, Mode::RUSR).is_ok()
+            && fs::exists("/proc/self/fd")?
+    };
+    let names =
+        || Vec::from_iter(fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().file_name()));
+    let longest = format!("weights{}", "é".repeat(124));
+    write_atomically(folder.path().join(&longest), |_| {
+        assert_eq!(names().len(), usize::from(!may_be_nameless));
+        assert!(names().iter().all(|name| name.to_string_lossy().starts_with("weights")));
+        Ok(())
+    })?;
+    assert_eq!(names(), [&*longest]);
+    Ok(())
+}
+
+#[test]
+fn an_archive_is_streamed_and_a_failed_one_never_ends() -> Result<()> {
+    // No machine has an exbibyte in which to lay this out.
+    let one = array![1_u8];
+    let small = NamedArrays::new().with("small", Array::<u8>::zeros([200_000])?);
+    let (arrays, mut bytes) = (small.with("vast", one.broadcast_to([1_usize << 60])?), Vec::new());
+    assert_refused(arrays.write_npz_to(&mut bytes, Compression::Stored), "\"vast\"");
+    assert!(bytes.len() > 200_000);
+    assert_refused(Npz::from_reader(&bytes[..]), "truncated");
+
+    let (unfit, mut bytes) =
+        (NamedArrays::new().with("a", &one).with("b", array![bf16::ONE]), Vec::new());
+    assert_refused(unfit.write_npz_to(&mut bytes, Compression::Stored), "NumPy has no bf16");
+    assert!(bytes.is_empty());
     Ok(())
 }
 
