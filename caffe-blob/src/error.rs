@@ -2,7 +2,7 @@
 
 use nd4j_api::{Error, Result};
 
-use crate::{MAX_FILE_BYTES, Part};
+use crate::{MAX_FILE_BYTES, MAX_MODEL_PARTS, Part};
 
 /// Why a blob or a Caffe file was refused.
 ///
@@ -75,6 +75,20 @@ pub enum BlobError {
         layer: String,
         /// The position asked for.
         index: usize,
+    },
+    /// A model has more than [`MAX_MODEL_PARTS`] layers and blobs.
+    #[error("{count} layers and blobs are more than the limit of {MAX_MODEL_PARTS}")]
+    #[non_exhaustive]
+    TooManyParts {
+        /// How many it has.
+        count: usize,
+    },
+    /// What was read as a model has neither a name nor a layer.
+    #[error("{bytes} bytes hold no model: the download failed, or this is another kind of file")]
+    #[non_exhaustive]
+    EmptyModel {
+        /// The length of the input.
+        bytes: usize,
     },
 }
 

@@ -57,7 +57,9 @@ pub use blob::{Blob, DoubleBlob, FloatBlob, Part, Reshape};
 pub use element::BlobElement;
 pub use error::BlobError;
 pub use memory::{Head, SliceMut, SliceRef, SyncedMemory, Transfers};
-pub use proto::{BlobProto, BlobShape, CaffeModel, Layer, MAX_FILE_BYTES, ModelForm};
+pub use proto::{
+    BlobProto, BlobShape, CaffeModel, Layer, MAX_FILE_BYTES, MAX_MODEL_PARTS, ModelForm,
+};
 pub use shape::{MAX_AXES, MAX_COUNT};
 
 /// Blobs, their files, and arrays: `use caffe_blob::prelude::*`.

@@ -102,11 +102,14 @@ impl BlobProto {
     /// Encodes the message.
     ///
     /// # Errors
-    /// It is longer than [`MAX_FILE_BYTES`](crate::MAX_FILE_BYTES).
+    /// It is longer than [`MAX_FILE_BYTES`](crate::MAX_FILE_BYTES), or memory runs out.
     #[doc(alias = "SerializeToString")]
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         operation("BlobProto::to_bytes", || {
-            self.check_size().map(|()| Vec::from_iter(self.pieces()).concat())
+            let mut bytes = Vec::new();
+            bytes.try_reserve_exact(self.checked_size()?).map_err(std::io::Error::from)?;
+            self.pieces().for_each(|piece| bytes.extend_from_slice(&piece));
+            Ok(bytes)
         })
     }
 
@@ -116,7 +119,7 @@ impl BlobProto {
     /// The file cannot be written, or as for [`to_bytes`](Self::to_bytes).
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         operation("BlobProto::write", || {
-            self.check_size()?;
+            self.checked_size()?;
             write_atomically(path, |out| {
                 self.pieces().try_for_each(|piece| Ok(out.write_all(&piece)?))
             })
@@ -188,8 +191,9 @@ impl BlobProto {
         Ok(if doubles.is_empty() { floats.cast()? } else { doubles.cast()? })
     }
 
-    fn check_size(&self) -> Result<()> {
-        file::check_size(self.pieces().map(|piece| piece.len() as u64).sum())
+    fn checked_size(&self) -> Result<usize> {
+        let bytes = self.pieces().map(|piece| piece.len() as u64).sum();
+        file::check_size(bytes).map(|()| bytes as usize)
     }
 
     /// The encoding, by ascending field number, with the values borrowed.

@@ -1,13 +1,15 @@
 //! Whole messages in files, within Caffe's limit on their size.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use nd4j_api::buffer::{Buffer, Endian};
+use nd4j_api::io::check_downloaded;
 use nd4j_api::{Error, Result};
 use prost::DecodeError;
 
+use super::wire::out_of_memory;
 use crate::BlobError;
 
 /// The longest file or message that Caffe can read or write, and so this crate: 2³¹ − 1 bytes.
@@ -25,8 +27,11 @@ pub(super) fn decode<M>(
     decode: impl FnOnce(&[u8]) -> Result<M, DecodeError>,
 ) -> Result<M> {
     check_size(bytes.len() as u64)?;
-    decode(bytes)
-        .map_err(|cause| BlobError::Malformed { message, detail: cause.to_string() }.into())
+    check_downloaded(bytes)?;
+    decode(bytes).map_err(|cause| match cause == out_of_memory() {
+        true => io::Error::from(io::ErrorKind::OutOfMemory).into(),
+        false => BlobError::Malformed { message, detail: cause.to_string() }.into(),
+    })
 }
 
 /// Has `parse` read the contents of a file or a pipe. An error names the path.

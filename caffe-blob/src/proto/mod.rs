@@ -12,4 +12,5 @@ mod wire;
 pub use blob::BlobProto;
 pub use file::MAX_FILE_BYTES;
 pub use model::{CaffeModel, Layer, ModelForm};
+pub use net::MAX_MODEL_PARTS;
 pub use shape::BlobShape;

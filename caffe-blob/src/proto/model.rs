@@ -4,7 +4,7 @@ use std::path::Path;
 
 use nd4j_api::Result;
 
-use super::net::Net;
+use super::net::{MAX_MODEL_PARTS, Net, Parts};
 use super::{BlobProto, file};
 use crate::error::operation;
 use crate::{Blob, BlobElement, BlobError};
@@ -74,10 +74,17 @@ impl CaffeModel {
     ///
     /// # Errors
     /// The bytes are truncated, malformed or more than [`MAX_FILE_BYTES`](crate::MAX_FILE_BYTES),
-    /// they mix the current form with an older one, or a blob is not [valid](BlobProto::validate).
+    /// they hold neither a name nor a layer, or more than [`MAX_MODEL_PARTS`], they mix the current
+    /// form with an older one, or a blob is not [valid](BlobProto::validate).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         operation("CaffeModel::from_bytes", || {
-            let Net { name, layers } = file::decode("Caffe model", bytes, Net::from_wire)?;
+            let Net { name, layers, parts: Parts(count) } =
+                file::decode("Caffe model", bytes, Net::from_wire)?;
+            if count > MAX_MODEL_PARTS {
+                return Err(BlobError::TooManyParts { count }.into());
+            } else if layers.is_empty() && name.is_empty() {
+                return Err(BlobError::EmptyModel { bytes: bytes.len() }.into());
+            }
             let (forms, layers): (Vec<_>, Vec<_>) = layers.into_iter().unzip();
             let form = forms.iter().copied().min().unwrap_or(ModelForm::Current);
             if form != ModelForm::Current && forms.contains(&ModelForm::Current) {

@@ -51,24 +51,31 @@ pub(super) fn merge_floats<T: BlobElement, B: Buf>(
     buf: &mut B,
     merge_each: MergeEach<T, B>,
 ) -> Decoded {
+    let mut count = 1;
     if wire_type == WireType::LengthDelimited {
-        let mut chunk = buf.chunk();
-        let len = decode_varint(&mut chunk).ok().and_then(|len| usize::try_from(len).ok());
-        let (prefix, run) = (buf.chunk().len() - chunk.len(), len.and_then(|len| chunk.get(..len)));
+        let chunk = buf.chunk();
+        let mut rest = chunk;
+        let len = decode_varint(&mut rest).ok().and_then(|len| usize::try_from(len).ok());
+        let run = len.and_then(|len| rest.get(..len)).unwrap_or_default();
+        count = run.len() / size_of::<T>();
         // Only a field's first run can be its buffer. prost appends the others, and it names the
         // fault of a run that is cut short or ragged.
-        if let Some(run) = run.filter(|_| values.is_empty())
-            && let Ok(first) = Buffer::from_bytes(run, Endian::Little)
-        {
-            *values = first;
-            buf.advance(prefix + run.len());
+        if values.is_empty() && count > 0 && run.len().is_multiple_of(size_of::<T>()) {
+            *values = Buffer::from_bytes(run, Endian::Little).map_err(|_| out_of_memory())?;
+            buf.advance(chunk.len() - rest.len() + run.len());
             return Ok(());
         }
     }
     let mut all = mem::take(values).into_vec();
-    let merged = merge_each(wire_type, &mut all, buf, DecodeContext::default());
+    let room = all.try_reserve(count).map_err(|_| out_of_memory());
+    let merged = room.and_then(|()| merge_each(wire_type, &mut all, buf, DecodeContext::default()));
     *values = all.into();
     merged
+}
+
+#[expect(deprecated, reason = "prost has no other way to make its error")]
+pub(super) fn out_of_memory() -> DecodeError {
+    DecodeError::new("out of memory")
 }
 
 /// The bytes of a packed field: its key and length, and then the values, in place if they can be.

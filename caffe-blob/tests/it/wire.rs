@@ -1,7 +1,7 @@
 //! The bytes of messages.
 
 use caffe_blob::prelude::*;
-use caffe_blob::{BlobError, ModelForm, Result};
+use caffe_blob::{BlobError, MAX_MODEL_PARTS, ModelForm, Result};
 use fastrand::Rng;
 
 use crate::{cause, counting, field, layer, message};
@@ -147,5 +147,30 @@ fn old_layers_take_their_current_types() -> Result<()> {
     let types: Vec<_> = model.layers.iter().map(|layer| &layer.layer_type).collect();
     assert_eq!(types, ["Deconvolution", "Eltwise", "", "WindowData", "padding", "\u{fffd}"]);
     assert_eq!(model.form, ModelForm::V0);
+    Ok(())
+}
+
+#[test]
+fn what_is_no_model_is_named() -> Result<()> {
+    for bytes in [Vec::new(), counting(&[2]).to_proto()?.to_bytes()?] {
+        assert!(matches!(cause(CaffeModel::from_bytes(&bytes)), BlobError::EmptyModel { .. }));
+    }
+    assert_eq!(CaffeModel::from_bytes(&field(1, b"net"))?.name, "net");
+    let pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n";
+    assert!(message(CaffeModel::from_bytes(pointer)).contains("Git LFS pointer"));
+    assert!(message(BlobProto::from_bytes(pointer)).contains("Git LFS pointer"));
+    Ok(())
+}
+
+#[test]
+fn layers_and_blobs_are_limited() -> Result<()> {
+    let layers = |count| field(100, &[]).repeat(count);
+    assert_eq!(CaffeModel::from_bytes(&layers(MAX_MODEL_PARTS))?.layers.len(), MAX_MODEL_PARTS);
+    let blobs = |tag| field(tag, &[]).repeat(MAX_MODEL_PARTS);
+    let (v0, v1) = (field(2, &field(1, &blobs(50))), field(2, &blobs(6)));
+    for bytes in [layers(MAX_MODEL_PARTS + 1), field(100, &blobs(7)), v1, v0] {
+        let error = message(CaffeModel::from_bytes(&bytes));
+        assert!(error.ends_with("100001 layers and blobs are more than the limit of 100000"));
+    }
     Ok(())
 }
