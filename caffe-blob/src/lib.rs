@@ -36,6 +36,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `serde` | `Serialize` and `Deserialize` for blobs and arrays |
+//! | `bincode` | `to_bincode` and `from_bincode` for the same |
 //! | `prost` | prost 0.14's `Message` for [`BlobProto`] and [`BlobShape`] |
 //! | `fft`, `formats`, `ndarray` and each format | what they add to `nd4j-cpu`; `npy` and `table` are on by default |
 

@@ -43,23 +43,13 @@ pub(crate) fn parsed<'a, T, E: ToString>(
     input: &'a [u8],
     parse: impl FnOnce(&'a [u8]) -> Result<T, E>,
 ) -> Option<T> {
-    parsed_with_spare(0, input, parse)
-}
-
-/// [`parsed`], where another crate's part in the parsing may take `spare` bytes more.
-#[track_caller]
-pub(crate) fn parsed_with_spare<'a, T, E: ToString>(
-    spare: usize,
-    input: &'a [u8],
-    parse: impl FnOnce(&'a [u8]) -> Result<T, E>,
-) -> Option<T> {
     // A block that came from the pool would not be counted.
     pool::set_limit(0);
     let before = LIVE.load(Relaxed);
     PEAK.store(before, Relaxed);
     let result = parse(input);
     let used = PEAK.load(Relaxed) - before;
-    let allowed = FIXED_BYTES + spare + BYTES_PER_BYTE * input.len();
+    let allowed = FIXED_BYTES + BYTES_PER_BYTE * input.len();
     assert!(used <= allowed, "parsing {} bytes took {used} bytes of memory", input.len());
     result.map_err(|error| error.to_string()).ok()
 }

@@ -1,6 +1,7 @@
 //! Writing what was parsed, and comparing it with what is read back.
 
 use nd4j_api::backend::Reference;
+use nd4j_api::io::Bincode;
 use nd4j_api::{AnyArray, Result};
 
 pub(crate) type Any = AnyArray<Reference>;
@@ -15,6 +16,6 @@ pub(crate) fn written(write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Vec<u8>
 /// Compares the types, the shapes and every bit of the elements, so a NaN equals itself.
 #[track_caller]
 pub(crate) fn assert_same(read: &Any, again: &Any) {
-    let bits = |array| bincode::serde::encode_to_vec(array, bincode::config::standard()).unwrap();
+    let bits = |array: &Any| array.to_bincode().unwrap();
     assert!(bits(read) == bits(again), "{read:?} came back as {again:?}");
 }

@@ -28,6 +28,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `serde` | `Serialize` and `Deserialize` |
+//! | `bincode` | `to_bincode` and `from_bincode` for the same |
 //! | `caffe` | conversions between `DoubleTensor` and `caffe_blob::Blob<f64>` |
 //! | `fft`, `formats`, `ndarray`, `openblas` and each format | what they add to `nd4j-blas`; `npy` and `table` are on by default |
 

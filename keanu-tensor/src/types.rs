@@ -145,6 +145,9 @@ macro_rules! tensors {
                 Array::<$elem>::deserialize(deserializer).map(Self::from)
             }
         }
+
+        #[cfg(feature = "bincode")]
+        impl crate::io::Bincode for $tensor {}
     )*};
 }
 

@@ -1,5 +1,7 @@
 //! serde: a version, a shape, and a buffer of the elements in row-major order.
 
+use std::fmt;
+
 use nd4j_buffer::{DataBuffer, DataView, Element, EncodingVersion};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
@@ -7,7 +9,8 @@ use crate::array::transfer::lend_row_major;
 use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
 use crate::{
-    AnyArray, Backend, Error, INDArray, Layout, NdArray, NdView, NdViewMut, Result, array::sealed,
+    AnyArray, Backend, Error, INDArray, Layout, MAX_RANK, NdArray, NdView, NdViewMut, Result,
+    array::sealed,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -16,6 +19,35 @@ struct Encoded<S, E> {
     version: EncodingVersion<1>,
     shape: S,
     buffer: E,
+}
+
+/// A shape that is decoded without trusting the rank that the input claims.
+#[derive(Debug, Default, Serialize)]
+#[serde(transparent)]
+pub struct EncodedShape(pub Vec<usize>);
+
+impl<'de> Deserialize<'de> for EncodedShape {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> de::Visitor<'de> for EncodedShape {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a shape within the limit of {MAX_RANK} axes")
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(mut self, mut lengths: A) -> Result<Self, A::Error> {
+        while let Some(len) = lengths.next_element()? {
+            if self.0.len() == MAX_RANK {
+                return Err(de::Error::invalid_length(MAX_RANK + 1, &self));
+            }
+            self.0.push(len);
+        }
+        Ok(self)
+    }
 }
 
 fn encode<S: Serializer>(engine: &dyn Engine, input: &Input<'_>, to: S) -> Result<S::Ok, S::Error> {
@@ -53,7 +85,8 @@ impl<B: Backend> Serialize for AnyArray<B> {
 
 impl<'de, B: Backend + Default> Deserialize<'de> for AnyArray<B> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Encoded::<Vec<usize>, _> { shape, buffer, .. } = Encoded::deserialize(deserializer)?;
+        let Encoded { shape: EncodedShape(shape), buffer, .. } =
+            Encoded::deserialize(deserializer)?;
         decode(&shape, buffer).within("deserialize").map_err(de::Error::custom)
     }
 }

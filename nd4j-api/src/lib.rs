@@ -57,6 +57,9 @@ pub use array::{
 };
 pub use backend::{Backend, HostBackend};
 pub use element::{Bitwise, ComplexNumber, Float, Inexact, Integer, Number, Ordered, RealNumber};
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+pub use encoding::EncodedShape;
 pub use error::{Error, ErrorKind, Result};
 pub use expr::{Expr, Operand};
 #[cfg(feature = "ndarray")]

@@ -5,6 +5,8 @@
 
 #[cfg(feature = "ndarray")]
 pub use crate::AsNdarray;
+#[cfg(feature = "bincode")]
+pub use crate::io::Bincode;
 #[cfg(feature = "io")]
 pub use crate::io::{ReadArray, WriteArray};
 pub use crate::ops::*;

@@ -2,6 +2,7 @@
 //! every bit.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
@@ -58,7 +59,26 @@ impl Serialize for DataType {
 
 impl<'de> Deserialize<'de> for DataType {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+        // For a `String`, bincode would allocate whatever length the input claims.
+        deserializer.deserialize_str(TypeName)
+    }
+}
+
+struct TypeName;
+
+impl de::Visitor<'_> for TypeName {
+    type Value = DataType;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the name of an element type")
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<DataType, E> {
+        name.parse().map_err(E::custom)
+    }
+
+    fn visit_bytes<E: de::Error>(self, name: &[u8]) -> Result<DataType, E> {
+        self.visit_str(str::from_utf8(name).map_err(E::custom)?)
     }
 }
 

@@ -1,5 +1,6 @@
 //! serde: a version, the shape, and whichever of the data and the diff have been touched.
 
+use nd4j_api::EncodedShape;
 use nd4j_api::buffer::{Buffer, EncodingVersion};
 use nd4j_cpu::{Backend, DataType, Error, ErrorKind, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
@@ -15,7 +16,7 @@ struct Encoded<T> {
     dtype: DataType,
     /// `None` for a default blob.
     #[serde(deserialize_with = "Option::deserialize")]
-    shape: Option<Vec<usize>>,
+    shape: Option<EncodedShape>,
     // Naming the function makes a missing field an error, and not untouched zeros.
     #[serde(deserialize_with = "Option::deserialize")]
     data: Option<Buffer<T>>,
@@ -29,7 +30,7 @@ impl<T: BlobElement> Encoded<T> {
             let touched = blob.touched_parts().any(|touched| touched == part);
             touched.then(|| blob.snapshot(part)).transpose()
         };
-        let shape = (!blob.is_unshaped()).then(|| blob.shape.clone());
+        let shape = (!blob.is_unshaped()).then(|| EncodedShape(blob.shape.clone()));
         let (data, diff) = (values(Part::Data)?, values(Part::Diff)?);
         Ok(Self { version: EncodingVersion, dtype: T::DTYPE, shape, data, diff })
     }
@@ -40,7 +41,7 @@ impl<T: BlobElement> Encoded<T> {
             return Err(Error::new("deserialize", kind));
         }
         let mut blob = Blob::default();
-        self.shape.map(|shape| blob.reshape(shape)).transpose()?;
+        self.shape.map(|shape| blob.reshape(shape.0)).transpose()?;
         for (part, values) in [(Part::Data, self.data), (Part::Diff, self.diff)] {
             let Some(values) = values else { continue };
             let writer = blob.writer(part)?;
@@ -67,3 +68,6 @@ impl<'de, T: BlobElement, B: Backend + Default> Deserialize<'de> for Blob<T, B> 
         operation("deserialize", || encoded.into_blob()).map_err(de::Error::custom)
     }
 }
+
+#[cfg(feature = "bincode")]
+impl<T: BlobElement, B: Backend + Default> nd4j_api::io::Bincode for Blob<T, B> {}

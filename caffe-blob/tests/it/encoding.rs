@@ -86,3 +86,12 @@ fn damaged_bytes_give_an_error_or_a_whole_blob() -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(feature = "bincode")]
+#[test]
+fn bincode_is_decoded_without_trusting_a_length() -> Result<()> {
+    assert_eq!(FloatBlob::from_bincode(BINCODE)?.to_bincode()?, BINCODE);
+    let name_of_an_exbibyte = b"\x01\xfd\0\0\0\0\0\0\0\x10f32";
+    assert!(crate::message(FloatBlob::from_bincode(name_of_an_exbibyte)).contains("truncated"));
+    Ok(())
+}

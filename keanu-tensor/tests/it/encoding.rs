@@ -53,3 +53,12 @@ fn a_damaged_encoding_is_refused() {
         assert_eq!(from_bincode::<Tensors>(&STORED_BINCODE[..len]), None);
     }
 }
+
+#[cfg(feature = "bincode")]
+#[test]
+fn a_tensor_has_its_own_way_to_bincode() -> Result<()> {
+    let tensor = IntegerTensor::from([[1, 2]]);
+    assert_eq!(tensor.to_bincode()?, to_bincode(&tensor));
+    assert_eq!(IntegerTensor::from_bincode(&to_bincode(&tensor))?, tensor);
+    Ok(())
+}

@@ -7,6 +7,7 @@
 //! | [`nd4j`] | ND4J's binary and text | [`ReadArray`] | [`WriteArray`] |
 //! | [`npz`] | NumPy's `.npz` | [`npz::Npz`] | [`NamedArrays`] |
 //! | [`safetensors`] | `.safetensors` | [`safetensors::SafeTensors`] | [`NamedArrays`] |
+//! | `bincode` | the serde encoding, as bytes | `Bincode` | `Bincode` |
 //! | `io` | any other | | [`write_atomically`] |
 //!
 //! No reader trusts a size that a file claims: memory is set aside only for bytes that are there.
@@ -19,6 +20,8 @@
 #[cfg(any(feature = "npz", feature = "safetensors"))]
 mod archive;
 mod binary;
+#[cfg(feature = "bincode")]
+mod bincode;
 mod error;
 mod file;
 mod foreign;
@@ -40,6 +43,8 @@ mod stored;
 pub mod table;
 mod write;
 
+#[cfg(feature = "bincode")]
+pub use self::bincode::Bincode;
 pub use error::FormatError;
 pub use file::write_atomically;
 #[doc(hidden)]

@@ -61,3 +61,22 @@ fn the_first_releases_encodings_open_and_damaged_ones_never_panic() {
     check(&fixture("weights.json"), from_json);
     check(&fixture("weights.bincode"), from_bincode);
 }
+
+#[cfg(feature = "bincode")]
+#[test]
+fn bincode_is_decoded_without_trusting_a_length() {
+    let stored = include_bytes!("../fixtures/0.1.0/weights.bincode");
+    assert_eq!(Any::from_bincode(stored).unwrap().to_bincode().unwrap(), stored);
+    assert_eq!(array![7_u8].to_bincode().unwrap(), b"\x01\x01\x01\x01\x02u8\x01\x07");
+
+    let refused = |parts: &[&[u8]], cause: &str| {
+        let error = Any::from_bincode(&parts.concat()).unwrap_err().to_string();
+        assert!(error.starts_with("from_bincode: ") && error.contains(cause), "{error}");
+    };
+    // 2⁶⁰ bytes, which no machine could allocate: as the rank, the name's length and the data's.
+    let claim = b"\xfd\0\0\0\0\0\0\0\x10";
+    refused(&[b"\x01", claim, &[1; 40]], "the limit of 32 axes");
+    refused(&[b"\x01\x01\x01\x01", claim, b"u8"], "truncated");
+    refused(&[b"\x01\x01\x01\x01\x02u8", claim, b"\x07"], "truncated");
+    refused(&[stored, b"\0\0"], "2 bytes follow");
+}
