@@ -1,13 +1,16 @@
 //! Working through a batch of matrices, and collecting the results.
 
+use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef};
 use nd4j_api::{Error, INDArray, Layout, Order, Result, broadcast_shapes};
 use nd4j_buffer::{Buffer, Element};
 use nd4j_cpu::Array;
 use smallvec::SmallVec;
 
+use crate::BlasElement;
+use crate::element::{is_finite, max_exponent, shift};
 use crate::error::Outcome;
-use crate::matrix::writable;
+use crate::matrix::{Scratch, check_finite, shifted, writable};
 use crate::provider::Routines;
 use crate::share::{MOVE, try_for_each};
 use crate::strided::{Stack, Strided};
@@ -57,7 +60,7 @@ impl Batch<'_> {
         body: impl Fn(usize, MatMut<'_, T>) -> Outcome + Sync,
     ) -> Result<Array<T>> {
         let mut results = self.results(&sides)?;
-        self.fill(results.size, results.matrices(), body)?;
+        self.fill(results.runs.size, results.matrices(), body)?;
         Ok(results.finish())
     }
 
@@ -77,10 +80,14 @@ impl Batch<'_> {
         let shape: Shape = self.shape.iter().chain(tail).copied().collect();
         let layout =
             Layout::dense(&shape[..], Order::RowMajor).map_err(|error| error.within(self.op))?;
-        let buffer = Buffer::zeros(layout.len()).map_err(|cause| Error::new(self.op, cause))?;
-        let [count, size] =
-            [self.shape, tail].map(|axes| axes.iter().fold(1, |all, &len| len.saturating_mul(all)));
-        Ok(Results { buffer, layout, count, size, column_major: false })
+        Ok(Results { runs: self.runs(product(tail))?, layout, column_major: false })
+    }
+
+    /// `size` zeros for each position, which are not to become an array.
+    pub(crate) fn runs<T: Element>(self, size: usize) -> Result<Runs<T>> {
+        let count = product(self.shape);
+        let zeros = Buffer::zeros(count.saturating_mul(size));
+        Ok(Runs { buffer: zeros.map_err(|cause| Error::new(self.op, cause))?, count, size })
     }
 
     /// A matrix of zeros for each position, each in column-major order.
@@ -104,22 +111,37 @@ impl Batch<'_> {
     }
 }
 
-/// An array that is being filled, one position of a batch at a time.
-pub(crate) struct Results<T> {
-    buffer: Buffer<T>,
-    layout: Layout,
+fn product(lens: &[usize]) -> usize {
+    lens.iter().fold(1, |all, &len| len.saturating_mul(all))
+}
+
+/// A buffer that is being filled, one position of a batch at a time.
+pub(crate) struct Runs<T> {
+    pub buffer: Buffer<T>,
     /// The positions.
     count: usize,
     /// The elements at each position.
     size: usize,
+}
+
+impl<T: Element> Runs<T> {
+    pub(crate) fn each(&mut self) -> impl ExactSizeIterator<Item = &mut [T]> + Send {
+        let (mut rest, size) = (writable(&mut self.buffer), self.size);
+        (0..self.count).map(move |_| rest.split_off_mut(..size).expect("each position has a run"))
+    }
+}
+
+/// The same, for an array.
+pub(crate) struct Results<T> {
+    runs: Runs<T>,
+    layout: Layout,
     column_major: bool,
 }
 
 impl<T: Element> Results<T> {
     /// The results at each position.
     pub(crate) fn runs(&mut self) -> impl ExactSizeIterator<Item = &mut [T]> + Send {
-        let (mut rest, size) = (writable(&mut self.buffer), self.size);
-        (0..self.count).map(move |_| rest.split_off_mut(..size).expect("each position has a run"))
+        self.runs.each()
     }
 
     /// The same, for a shape that ends in two axes of a matrix.
@@ -132,24 +154,14 @@ impl<T: Element> Results<T> {
         })
     }
 
-    pub(crate) fn into_buffer(self) -> Buffer<T> {
-        self.buffer
-    }
-
     pub(crate) fn finish(self) -> Array<T> {
-        Array::from_buffer(self.buffer, self.layout).expect("the layout is the buffer's own")
+        Array::from_buffer(self.runs.buffer, self.layout).expect("the layout is the buffer's own")
     }
 }
 
 /// The elements of finished, row-major [`Results`].
 pub(crate) fn elements<T: Element>(results: &Array<T>) -> &[T] {
     results.as_slice().expect("results are dense")
-}
-
-/// Those at one position, for results that have one axis after the batch.
-pub(crate) fn run_of<T: Element>(results: &Array<T>, position: usize) -> &[T] {
-    let len = results.shape()[results.rank() - 1];
-    &elements(results)[position * len..][..len]
 }
 
 /// What is applied to right-hand sides: a batch of linear maps.
@@ -168,6 +180,33 @@ impl<'a> Maps<'a> {
     /// The maps that solve with matrices of these sides.
     pub(crate) fn solving(batch: Batch<'a>, sides: &'a [usize; 2]) -> Self {
         Self { batch, tail: sides, from: sides[0], to: Some(sides[1]) }
+    }
+
+    /// [`apply`](Self::apply), for solvers. A sum on the way may overflow when the solution does not, so a
+    /// column that is not finite is found again from a smaller right-hand side.
+    pub(crate) fn solve<T: BlasElement>(
+        self,
+        b: Strided<'_, T>,
+        body: impl Fn(usize, MatRef<'_, T>, MatMut<'_, T>) -> Outcome + Sync,
+    ) -> Result<Array<T>> {
+        self.apply(b, |i, b, mut x| {
+            body(i, b, x.rb_mut())?;
+            if check_finite(x.rb(), None).is_ok() {
+                return Ok(());
+            }
+            let (margin, mut again) =
+                (max_exponent::<T>() / 2, Scratch::zeros(x.ncols(), x.nrows())?);
+            let mut again = again.as_mut().transpose_mut();
+            body(i, shifted(b, -margin, &mut None)?, again.rb_mut())?;
+            for (x, again) in x.col_iter_mut().zip(again.rb().col_iter()) {
+                if !x.rb().iter().all(|&x| is_finite(x)) {
+                    x.iter_mut()
+                        .zip(again.iter())
+                        .for_each(|(x, &again)| *x = shift(again, margin));
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Calls `body` with a position in this batch, a matrix of `b` and the zeros that are to be their
@@ -200,7 +239,7 @@ impl<'a> Maps<'a> {
         let tail: Shape =
             self.to.into_iter().chain((b.whole.shape.len() > 1).then(|| b.cols())).collect();
         let mut results = Batch { shape: common, ..self.batch }.results(&tail)?;
-        if results.size > 0 {
+        if results.runs.size > 0 {
             try_for_each(results.runs(), work, &|i, run| {
                 let x = MatMut::from_row_major_slice_mut(run, self.to.unwrap_or(1), b.cols());
                 body(source(own, common, i), b.get(source(b.batch, common, i)), x)

@@ -53,6 +53,11 @@ pub(crate) const fn epsilon<T: BlasElement>() -> f64 {
     if size_of::<T::Real>() == size_of::<f32>() { f32::EPSILON as f64 } else { f64::EPSILON }
 }
 
+/// The exponent of the least power of two that overflows.
+pub(crate) const fn max_exponent<T: BlasElement>() -> i32 {
+    if size_of::<T::Real>() == size_of::<f32>() { f32::MAX_EXP } else { f64::MAX_EXP }
+}
+
 /// The least positive number that has full precision.
 pub(crate) const fn min_positive<T: BlasElement>() -> f64 {
     let single = size_of::<T::Real>() == size_of::<f32>();
@@ -111,6 +116,36 @@ pub(crate) fn phase<T: BlasElement>(x: T) -> T {
         _ if is_complex::<T>() => unscale(x, abs(x)),
         _ => x.cast::<f64>().signum().cast(),
     }
+}
+
+/// The [`exponent`] of 0, which is far below any other.
+pub(crate) const NO_EXPONENT: i32 = -1 << 20;
+
+const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+const BIAS: i32 = f64::MAX_EXP - 1;
+
+/// `⌊log₂⌋` of the larger part of a finite `x`.
+#[inline(always)]
+pub(crate) fn exponent<T: BlasElement>(x: T) -> i32 {
+    let Complex64 { re, im } = x.cast();
+    let bits = re.abs().to_bits().max(im.abs().to_bits());
+    match bits >> FRACTION_BITS {
+        0 if bits == 0 => NO_EXPONENT,
+        0 => bits.ilog2() as i32 + 1 - BIAS - FRACTION_BITS as i32,
+        biased => biased as i32 - BIAS,
+    }
+}
+
+/// `x` times `2^exponent`, which may itself be out of range.
+#[inline(always)]
+pub(crate) fn shift<T: BlasElement>(x: T, exponent: i32) -> T {
+    let power = |exponent: i32| f64::from_bits(((exponent + BIAS) as u64) << FRACTION_BITS);
+    if exponent.abs() < BIAS {
+        return scale(x, power(exponent));
+    }
+    let exponent = exponent.clamp(-3000, 3000);
+    let third = power(exponent / 3);
+    (x.cast::<Complex64>() * third * third * power(exponent - exponent / 3 * 2)).cast()
 }
 
 /// The power of two at or below a positive, finite `magnitude`, but no subnormal one.

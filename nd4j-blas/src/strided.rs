@@ -91,10 +91,12 @@ impl<'a, T: Element> Strided<'a, T> {
 pub(crate) struct StridedMut<'a, T>(Strided<'a, T>, PhantomData<&'a mut T>);
 
 impl<'a, T: Element> StridedMut<'a, T> {
-    pub(crate) fn of(array: &'a mut impl CpuArrayMut<T>) -> Self {
+    /// An array that shares its elements is copied first, for which there may not be the memory.
+    pub(crate) fn of(op: &'static str, array: &'a mut impl CpuArrayMut<T>) -> Result<Self> {
+        array.make_writable().map_err(|error| error.within(op))?;
         let first = array.as_mut_ptr().cast_const();
         let (shape, strides) = (array.shape(), array.strides());
-        Self(Strided { first, shape, strides, borrow: PhantomData }, PhantomData)
+        Ok(Self(Strided { first, shape, strides, borrow: PhantomData }, PhantomData))
     }
 
     pub(crate) fn vector(self, op: &'static str) -> Result<ColMut<'a, T>> {

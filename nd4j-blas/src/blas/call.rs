@@ -30,7 +30,7 @@ impl Call {
         self,
         x: &mut impl CpuArrayMut<T>,
     ) -> Result<ColMut<'_, T>> {
-        StridedMut::of(x).vector(self.op)
+        StridedMut::of(self.op, x)?.vector(self.op)
     }
 
     pub(super) fn matrix<T: BlasElement>(self, a: &impl CpuArray<T>) -> Result<MatRef<'_, T>> {
@@ -41,7 +41,7 @@ impl Call {
         self,
         a: &mut impl CpuArrayMut<T>,
     ) -> Result<MatMut<'_, T>> {
-        StridedMut::of(a).matrix(self.op)
+        StridedMut::of(self.op, a)?.matrix(self.op)
     }
 
     pub(super) fn operand<T: BlasElement>(

@@ -88,7 +88,7 @@ impl<T: BlasElement> Cholesky<T> {
     /// `b` does not fit, or [`rcond`](Self::rcond) is below the type's epsilon.
     #[doc(alias("potrs", "cho_solve"))]
     pub fn solve(&self, b: &impl CpuArray<T>) -> Result<Array<T>> {
-        Maps::solving(self.batch("solve"), &self.stack().sides()).apply(
+        Maps::solving(self.batch("solve"), &self.stack().sides()).solve(
             Strided::of(b),
             |i, b, mut x| {
                 self.check_condition(i)?;

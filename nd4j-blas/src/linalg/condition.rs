@@ -133,11 +133,12 @@ impl<'a> Scaling<'a> {
         Self { rows, cols: &rest[..rows.len()], norm: rest[rows.len()] }
     }
 
-    /// Fills the zeros of `numbers` from a finite, row-major `a`.
+    /// Fills `numbers` from a finite, row-major `a`.
     pub(super) fn measure<T: BlasElement>(a: MatRef<'_, T>, numbers: &mut [f64]) -> Outcome {
         let mut sums = Scratch::<f64>::zeros(a.ncols(), 1)?;
         let sums = sums.elements();
         let (rows, rest) = numbers.split_at_mut(a.nrows());
+        rest.fill(0.0);
         let (cols, norm) = rest.split_at_mut(a.ncols());
         vectorised(
             #[inline(always)]

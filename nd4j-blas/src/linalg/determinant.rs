@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use nd4j_buffer::Element;
 
 use crate::BlasElement;
-use crate::element::{abs, abs1, phase, power_of_two, scale, unscale};
+use crate::element::{abs, exponent, is_finite, phase, shift};
 
 /// `fraction · 2^exponent`
 #[derive(Clone, Copy)]
@@ -23,18 +23,18 @@ impl<T: BlasElement> Determinant<T> {
     }
 
     fn split(x: T) -> Self {
-        let unit = if x != T::ZERO && abs1(x).is_finite() { power_of_two(abs1(x)) } else { 1.0 };
-        let exponent =
-            (unit.to_bits() >> (f64::MANTISSA_DIGITS - 1)) as i64 + 1 - i64::from(f64::MAX_EXP);
-        Self { fraction: unscale(x, unit), exponent }
+        let exponent = if x != T::ZERO && is_finite(x) { exponent(x) } else { 0 };
+        Self { fraction: shift(x, -exponent), exponent: exponent.into() }
+    }
+
+    /// This times `2^exponent`.
+    pub(super) fn shifted(self, exponent: i64) -> Self {
+        Self { exponent: self.exponent + exponent, ..self }
     }
 
     pub(super) fn value(self) -> T {
-        // Each half is a finite power, and together they reach past both ends of the range.
-        let exponent = self.exponent.clamp(-2000, 2000) as i32;
-        let halves = [exponent / 2, exponent - exponent / 2];
         // Adding zero makes the determinant of a singular matrix 0, and never -0.
-        halves.into_iter().fold(self.fraction, |x, half| scale(x, 2_f64.powi(half))) + T::ZERO
+        shift(self.fraction, self.exponent.clamp(i16::MIN.into(), i16::MAX.into()) as i32) + T::ZERO
     }
 
     pub(super) fn sign(self) -> T {

@@ -1,20 +1,21 @@
 //! Eigenvalues and eigenvectors.
 
-use faer::MatMut;
+use std::iter;
+
 use faer::reborrow::{Reborrow, ReborrowMut};
+use faer::{MatMut, MatRef};
 use nd4j_api::Result;
 use nd4j_buffer::{Complex64, Element};
 use nd4j_cpu::{Array, CpuArray};
 
-use super::Using;
 use super::condition::{reciprocal, require};
-use super::svd::{combine, find_real};
-use crate::batch::{Maps, Results, run_of};
-use crate::copy::map_into;
-use crate::element::{abs, epsilon, phase};
+use super::spectrum::{Inverse, Spectra};
+use super::{Using, blocks};
+use crate::batch::{Maps, Results};
+use crate::element::{abs, epsilon, phase, shift};
 use crate::error::Outcome;
-use crate::matrix::{Scratch, adjoint, column_mut};
-use crate::provider::{Routines, iamax, portable};
+use crate::matrix::{Scratch, adjoint, column_mut, update};
+use crate::provider::{Routines, iamax, mend_eigenvectors};
 use crate::strided::{Stack, Strided};
 use crate::{BlasElement, LinalgErrorKind, Triangle};
 
@@ -33,42 +34,34 @@ use crate::{BlasElement, LinalgErrorKind, Triangle};
 pub struct Eigh<T: BlasElement> {
     values: Array<T::Real>,
     vectors: Array<T>,
+    spectra: Spectra,
     routines: Routines<T>,
 }
 
-/// The values at each position, with the vectors if those are wanted.
-fn paired<'a, V: Element, T: Element>(
-    values: &'a mut Results<V>,
-    vectors: Option<&'a mut Results<T>>,
-) -> impl ExactSizeIterator<Item = (&'a mut [V], Option<MatMut<'a, T>>)> + Send {
-    let mut vectors = vectors.map(Results::matrices);
-    values.runs().map(move |values| (values, vectors.as_mut().and_then(Iterator::next)))
-}
-
-pub(super) fn hermitian<T: BlasElement>(
+fn hermitian<'a, T: BlasElement>(
     op: &'static str,
     a: Using<'_, T>,
-    vectors: Option<&mut Results<T>>,
-) -> Result<Array<T::Real>> {
+    vectors: impl Iterator<Item = MatMut<'a, T>> + Send,
+) -> Result<(Array<T::Real>, Spectra)> {
     let stack = a.array.squares(op)?;
-    let mut values = stack.batch(op).results(&[stack.rows()])?;
-    a.batch(op, &stack).fill(
-        stack.rows(),
-        paired(&mut values, vectors),
-        |i, (values, vectors)| {
-            let copy = Scratch::finite(stack.get(i), Some(Triangle::Lower))?;
-            find_real(values, |found| a.routines(&stack).0.eigh(copy.as_ref(), found, vectors))
-        },
-    )?;
-    Ok(values.finish())
+    let batch = a.batch(op, &stack);
+    let spectra = Spectra::find(batch, stack.sides(), vectors, |i, values, vectors| {
+        let (copy, excess) = Scratch::tamed(stack.get(i), Some(Triangle::Lower))?;
+        a.routines(&stack).0.eigh(copy.as_ref(), values, vectors).map(|()| excess)
+    })?;
+    Ok((spectra.values(batch)?, spectra))
+}
+
+pub(super) fn hermitian_values<T: BlasElement>(a: Using<'_, T>) -> Result<Array<T::Real>> {
+    Ok(hermitian("eigvalsh", a, iter::empty())?.0)
 }
 
 impl<T: BlasElement> Eigh<T> {
     pub(super) fn new(a: Using<'_, T>) -> Result<Self> {
         let stack = a.array.squares("eigh")?;
         let mut vectors = stack.batch("eigh").results(&stack.sides())?;
-        let values = hermitian("eigh", a, Some(&mut vectors))?;
-        Ok(Self { values, vectors: vectors.finish(), routines: a.routines(&stack) })
+        let (values, spectra) = hermitian("eigh", a, vectors.matrices())?;
+        Ok(Self { values, vectors: vectors.finish(), spectra, routines: a.routines(&stack) })
     }
 
     /// The eigenvalues, least first.
@@ -93,14 +86,13 @@ impl<T: BlasElement> Eigh<T> {
     pub fn solve(&self, b: &impl CpuArray<T>) -> Result<Array<T>> {
         let stack = Stack::of(&self.vectors);
         let batch = stack.batch("solve").shared(self.routines, stack.sides());
-        Maps::solving(batch, &stack.sides()).apply(Strided::of(b), |i, b, x| {
-            let (values, v) = (run_of(&self.values, i), stack.get(i));
-            let sizes = || values.iter().map(|value| value.cast::<f64>().abs());
+        Maps::solving(batch, &stack.sides()).solve(Strided::of(b), |i, b, x| {
+            let (divisors, v) = (self.spectra.get(i), stack.get(i));
+            let sizes = || divisors.values.iter().map(|value| value.abs());
             let spread = sizes().fold(0.0, f64::max) / sizes().fold(f64::INFINITY, f64::min);
-            require(reciprocal(1.0, spread), values.len() as f64 * epsilon::<T>())?;
-            let mut weights = Scratch::zeros(b.nrows(), b.ncols())?;
-            self.routines.multiply(adjoint(v), b, weights.as_mut())?;
-            combine(self.routines, v.into(), values, weights.as_mut(), x)
+            require(reciprocal(1.0, spread), v.nrows() as f64 * epsilon::<T>())?;
+            Inverse { routines: self.routines, left: adjoint(v), divisors, right: v.into() }
+                .solve(b, x)
         })
     }
 }
@@ -130,38 +122,63 @@ pub(super) fn general<T: BlasElement>(
     let stack = a.array.squares(op)?;
     let n = stack.rows();
     let mut values = stack.batch(op).results(&[n])?;
-    a.batch(op, &stack).fill(n, paired(&mut values, vectors), |i, (values, vectors)| {
-        let copy = Scratch::finite(stack.get(i), None)?;
+    let mut vectors = vectors.map(Results::matrices);
+    let results = values.runs().map(move |run| (run, vectors.as_mut().and_then(Iterator::next)));
+    a.batch(op, &stack).fill(n, results, |i, (values, vectors)| {
+        let (copy, excess) = Scratch::tamed(stack.get(i), None)?;
+        let (copy, order) = (copy.as_ref(), blocks::order(copy.as_ref()));
+        let mut ordered = Scratch::zeros(n, n)?;
+        update(ordered.as_mut(), |_, row, col| copy[(order[row], order[col])]);
+
         let mut scratch = Scratch::zeros(n, if vectors.is_some() { n + 1 } else { 1 })?;
         let (found, mut basis) = scratch.as_mut().split_at_col_mut(1);
-        let found = column_mut(found, 0);
-        a.routines(&stack).0.eig(
-            copy.as_ref(),
-            found,
-            vectors.is_some().then(|| basis.rb_mut()),
-        )?;
-        values.iter_mut().zip(found).for_each(|(value, found)| *value = found.cast());
-        if let Some(vectors) = vectors {
-            normalise(basis.rb_mut())?;
-            map_into(vectors, basis.rb(), Element::cast);
+        let (found, wanted) = (column_mut(found, 0), vectors.is_some().then(|| basis.rb_mut()));
+        checked(a.routines(&stack), ordered.as_ref(), found, wanted)?;
+        if let Some(mut vectors) = vectors {
+            turn(basis.rb_mut());
+            for (&row, from) in order.iter().zip(basis.rb().row_iter()) {
+                let to = vectors.rb_mut().row_mut(row).iter_mut();
+                to.zip(from.iter()).for_each(|(to, from)| *to = from.cast());
+            }
         }
+        values
+            .iter_mut()
+            .zip(found)
+            .for_each(|(value, found)| *value = shift(*found, excess).cast());
         Ok(())
     })?;
     Ok(values.finish())
 }
 
-/// Gives each column unit length, and makes its largest element real and positive.
-fn normalise(mut vectors: MatMut<'_, Complex64>) -> Outcome {
-    for mut vector in vectors.rb_mut().col_iter_mut() {
-        let (length, largest) = (portable().0.nrm2(vector.rb()), iamax(vector.rb()));
-        if !length.is_normal() {
-            return Err(LinalgErrorKind::NoConvergence.into());
+/// Finds the eigenvalues, and unit vectors whose residuals are small.
+///
+/// Balancing saves the digits of small eigenvalues, but now and then it loses more than it saves.
+fn checked<T: BlasElement>(
+    routines: Routines<T>,
+    a: MatRef<'_, T>,
+    values: &mut [Complex64],
+    vectors: Option<MatMut<'_, Complex64>>,
+) -> Outcome {
+    let Some(mut vectors) = vectors else { return routines.0.eig(a, values, None, true) };
+    let order = a.nrows() as f64;
+    for (balanced, slack) in [(true, 32.0 + order), (false, 30.0 * (32.0 + order))] {
+        routines.0.eig(a, values, Some(vectors.rb_mut()), balanced)?;
+        let wide = Scratch::map(a, Element::cast)?;
+        if mend_eigenvectors(wide, values, vectors.rb_mut(), epsilon::<T>(), slack)? {
+            return Ok(());
         }
-        let (turn, size) = (phase(vector[largest]).conj(), abs(vector[largest]));
-        vector.rb_mut().iter_mut().for_each(|x| *x = *x * turn / length);
-        vector[largest] = (size / length).into();
     }
-    Ok(())
+    Err(LinalgErrorKind::NoConvergence.into())
+}
+
+/// Makes the largest element of each column real and positive.
+fn turn(vectors: MatMut<'_, Complex64>) {
+    for mut vector in vectors.col_iter_mut() {
+        let largest = iamax(vector.rb());
+        let (turn, size) = (phase(vector[largest]).conj(), abs(vector[largest]));
+        vector.rb_mut().iter_mut().for_each(|x| *x *= turn);
+        vector[largest] = size.into();
+    }
 }
 
 impl<T: BlasElement> Eig<T> {

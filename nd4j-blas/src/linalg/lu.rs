@@ -1,5 +1,6 @@
 //! The LU factorisation.
 
+use std::iter;
 use std::sync::OnceLock;
 
 use faer::MatMut;
@@ -11,18 +12,16 @@ use nd4j_cpu::{Array, CpuArray};
 use super::Using;
 use super::condition::{Conditioned, Scaling, norm_estimate, reciprocal, require, scale_rows};
 use super::determinant::Determinant;
+use super::pivoted::Pivoted;
+use super::units::{Rows, Units, is_moderate};
 
+use crate::BlasElement;
 use crate::batch::{Batch, Maps};
 use crate::copy::{copy, copy_lower, pack};
 use crate::element::epsilon;
 use crate::error::Outcome;
-use crate::matrix::{
-    Triangular, check_finite, column_mut, has_subnormal_pivot, set_diagonal, swap_rows,
-};
-use crate::provider::{Routines, portable};
-use crate::share::{MOVE, for_each_band};
+use crate::matrix::{Scratch, check_finite, set_diagonal, update};
 use crate::strided::{Stack, Strided};
-use crate::{BlasElement, Triangle};
 
 /// `P A = L U`, for one `m` × `n` matrix or a batch. [`Linalg::lu`](crate::Linalg::lu) makes it.
 ///
@@ -34,6 +33,19 @@ use crate::{BlasElement, Triangle};
 /// assert_eq!(lu.lower()?, array![[1.0, 0.0], [0.5, 1.0]]);
 /// assert_eq!(lu.upper()?, array![[2.0, 4.0], [0.0, 1.0]]);
 /// assert_eq!(lu.solve(&array![4.0, 6.0])?, array![1.0, 1.0]);
+/// # Ok::<(), nd4j_blas::Error>(())
+/// ```
+///
+/// # Badly scaled matrices
+/// Where the rows differ widely in size, partial pivoting can lose every digit of a solution. Such a
+/// matrix is factorised a second time, with its rows and columns scaled to one size, and those factors
+/// give its solutions, inverse and determinant.
+///
+/// ```
+/// use nd4j_blas::prelude::*;
+///
+/// let lu = array![[2.0, 2e20], [1.0, 1.0]].lu()?;
+/// assert_eq!(lu.solve(&array![2e20, 2.0])?, array![1.0, 1.0]);
 /// # Ok::<(), nd4j_blas::Error>(())
 /// ```
 ///
@@ -52,23 +64,34 @@ use crate::{BlasElement, Triangle};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Lu<T: BlasElement> {
-    /// `U`, and below its diagonal `L`.
-    packed: Array<T>,
-    pivots: Buffer<u64>,
-    /// A [`Scaling`] for each matrix, if they are square.
+    /// The factors of the matrices in their [`Units`].
+    factors: Pivoted<T>,
+    /// The [`Units`] of each matrix, if they are square.
+    units: Buffer<i32>,
+    /// A [`Scaling`] for each, in those units.
     scalings: Buffer<f64>,
+    /// If any units were changed: the matrices in them, by which solutions are refined.
+    scaled: Option<Array<T>>,
+    /// If any were changed: the factors of the matrices as they were given.
+    plain: Option<Pivoted<T>>,
     estimates: OnceLock<Buffer<f64>>,
     allows_ill_conditioned: bool,
-    routines: Routines<T>,
 }
 
 impl<T: BlasElement> Lu<T> {
     pub(super) fn new(op: &'static str, a: Using<'_, T>) -> Result<Self> {
-        Self::factorise(op, a, true)
+        let (mut lu, stack) = (Self::factorise(op, a, true)?.refining(op, a)?, a.array.stack(op)?);
+        if lu.scaled.is_some() {
+            let (batch, routines) = (a.batch(op, &stack), lu.factors.routines);
+            let keep = |_: MatMut<'_, T>, ()| Ok(Some(Units::stored(&[])));
+            lu.plain = Some(Pivoted::new(batch, stack, routines, iter::repeat(()), keep)?);
+        }
+        Ok(lu)
     }
 
+    /// Factors that are not to be shown.
     pub(super) fn square(op: &'static str, a: Using<'_, T>) -> Result<Self> {
-        a.array.squares(op).and_then(|_| Self::new(op, a))
+        a.array.squares(op).and_then(|_| Self::factorise(op, a, true))
     }
 
     /// Factors that serve only for determinants, and so may hold NaN.
@@ -79,34 +102,52 @@ impl<T: BlasElement> Lu<T> {
     fn factorise(op: &'static str, a: Using<'_, T>, is_for_solving: bool) -> Result<Self> {
         let stack = a.array.stack(op)?;
         let (batch, [m, n], routines) = (a.batch(op, &stack), stack.sides(), a.routines(&stack));
-        let is_measured = is_for_solving && m == n;
-        let mut packed = batch.results(&[m, n])?;
-        let mut pivots = batch.results(&[m.min(n)])?;
-        let mut scalings = batch.results(&[if is_measured { Scaling::len(n) } else { 0 }])?;
-        let results = packed.matrices().zip(pivots.runs()).zip(scalings.runs());
-        batch.fill(m * n, results, |i, ((mut work, pivots), scaling)| {
-            pack(work.rb_mut(), stack.get(i));
-            match check_finite(work.rb(), None) {
-                Err(kind) if is_for_solving => return Err(kind.into()),
-                Err(_) => return portable().0.lu(work, pivots),
-                Ok(()) if is_measured => Scaling::measure(work.rb(), scaling)?,
-                Ok(()) => {}
+        let order = if m == n { n } else { 0 };
+        let mut units = batch.runs(2 * order)?;
+        let mut scalings = batch.runs(if is_for_solving { Scaling::len(order) } else { 0 })?;
+        let notes = units.each().zip(scalings.each());
+        let factors = Pivoted::new(batch, stack, routines, notes, |mut work, (units, scaling)| {
+            let rows = Rows::of(work.rb());
+            if rows == Rows::NotFinite {
+                let refusal = check_finite(work.rb(), None).err().filter(|_| is_for_solving);
+                return refusal.map_or(Ok(None), |kind| Err(kind.into()));
             }
-            routines.0.lu(work.rb_mut(), pivots)?;
-            if has_subnormal_pivot(work.rb()) {
-                copy(work.rb_mut(), stack.get(i));
-                portable().0.lu(work, pivots)?;
+            // Whether the columns, too, can stay as they are.
+            let mut measure = |work: &MatMut<'_, T>| -> Outcome<bool> {
+                Ok(scaling.is_empty() || {
+                    Scaling::measure(work.rb(), scaling)?;
+                    Scaling::stored(scaling).cols.iter().all(|&size| is_moderate::<T>(size))
+                })
+            };
+            if m == n && !(rows == Rows::Even && measure(&work)?) {
+                Units::choose(work.rb(), units)?;
+                Units::stored(units).apply(work.rb_mut());
+                measure(&work)?;
             }
-            Ok(())
+            Ok(Some(Units::stored(units)))
         })?;
         Ok(Self {
-            packed: packed.finish(),
-            pivots: pivots.into_buffer(),
-            scalings: scalings.into_buffer(),
+            factors,
+            units: units.buffer,
+            scalings: scalings.buffer,
+            scaled: None,
+            plain: None,
             estimates: OnceLock::new(),
             allows_ill_conditioned: false,
-            routines,
         })
+    }
+
+    /// Keeps what [`solve`](Self::solve) needs of `a`, whose factors these are.
+    pub(super) fn refining(mut self, op: &'static str, a: Using<'_, T>) -> Result<Self> {
+        if !Units::stored(&self.units).are_unchanged() {
+            let stack = a.array.stack(op)?;
+            self.scaled = Some(self.batch(op).matrices(stack.sides(), |i, mut scaled| {
+                pack(scaled.rb_mut(), stack.get(i));
+                self.units(i).apply(scaled);
+                Ok(())
+            })?);
+        }
+        Ok(self)
     }
 
     /// Has [`solve`](Self::solve) and [`inv`](Self::inv) refuse only an exactly zero pivot, as LAPACK
@@ -122,7 +163,7 @@ impl<T: BlasElement> Lu<T> {
     /// There is not the memory.
     pub fn lower(&self) -> Result<Array<T>> {
         self.batch("lower").matrices([self.stack().rows(), self.steps()], |i, mut lower| {
-            copy_lower(lower.rb_mut(), self.stack().get(i).subcols(0, self.steps()));
+            copy_lower(lower.rb_mut(), self.shown().stack().get(i).subcols(0, self.steps()));
             set_diagonal(lower, T::ONE);
             Ok(())
         })
@@ -134,7 +175,7 @@ impl<T: BlasElement> Lu<T> {
     /// There is not the memory.
     pub fn upper(&self) -> Result<Array<T>> {
         self.batch("upper").matrices([self.steps(), self.stack().cols()], |i, upper| {
-            let rows = self.stack().get(i).subrows(0, self.steps());
+            let rows = self.shown().stack().get(i).subrows(0, self.steps());
             copy_lower(upper.transpose_mut(), rows.transpose());
             Ok(())
         })
@@ -147,7 +188,7 @@ impl<T: BlasElement> Lu<T> {
     pub fn permutation(&self) -> Result<Array<i64>> {
         self.batch("permutation").vectors(self.stack().rows(), |i, rows| {
             rows.iter_mut().zip(0..).for_each(|(row, index)| *row = index);
-            self.swaps(i).for_each(|(a, b)| rows.swap(a, b));
+            self.shown().swaps(i).for_each(|(a, b)| rows.swap(a, b));
             Ok(())
         })
     }
@@ -160,13 +201,16 @@ impl<T: BlasElement> Lu<T> {
     #[doc(alias = "getrs")]
     pub fn solve(&self, b: &impl CpuArray<T>) -> Result<Array<T>> {
         let sides = self.squares("solve")?.sides();
-        Maps::solving(self.batch("solve"), &sides).apply(Strided::of(b), |i, b, mut x| {
-            self.factors(i).1.check_pivots()?;
+        Maps::solving(self.batch("solve"), &sides).solve(Strided::of(b), |i, b, mut x| {
+            self.factors.check_pivots(i)?;
             if !self.allows_ill_conditioned {
                 require(self.rcond_at(i)?, epsilon::<T>())?;
             }
             copy(x.rb_mut(), b);
-            self.substitute(i, x, false)
+            match self.scaled.as_ref().filter(|_| !self.units(i).are_unchanged()) {
+                Some(scaled) => self.units(i).solve(x, |x| self.refine(i, Stack::of(scaled), x)),
+                None => self.factors.substitute(i, x, false),
+            }
         })
     }
 
@@ -176,11 +220,12 @@ impl<T: BlasElement> Lu<T> {
     /// As for [`solve`](Self::solve).
     pub fn inv(&self) -> Result<Array<T>> {
         self.batch("inv").matrices(self.squares("inv")?.sides(), |i, mut inverse| {
-            self.invert(i, inverse.rb_mut())?;
-            match self.allows_ill_conditioned {
-                true => Ok(()),
-                false => require(self.scaling(i).rcond(inverse.rb())?, epsilon::<T>()),
+            self.factors.invert(i, inverse.rb_mut())?;
+            if !self.allows_ill_conditioned {
+                require(self.scaling(i).rcond(inverse.rb())?, epsilon::<T>())?;
             }
+            self.units(i).restore_inverse(inverse);
+            Ok(())
         })
     }
 
@@ -204,8 +249,8 @@ impl<T: BlasElement> Lu<T> {
 
     /// An estimate of the reciprocal condition number, from 0 for a singular matrix up to 1.
     ///
-    /// It is in the 1-norm, and is that of the matrix with each row and then each column divided by
-    /// its largest element. So a diagonal matrix has 1, whatever the sizes of its elements.
+    /// It is in the 1-norm, and is that of the matrix scaled so that the largest element of each row
+    /// and column is 1. So a diagonal matrix has 1, whatever the sizes of its elements.
     ///
     /// # Errors
     /// The matrix is not square.
@@ -215,26 +260,24 @@ impl<T: BlasElement> Lu<T> {
     }
 
     fn stack(&self) -> Stack<'_, T> {
-        Stack::of(&self.packed)
+        self.factors.stack()
     }
 
     fn squares(&self, op: &'static str) -> Result<Stack<'_, T>> {
-        Strided::of(&self.packed).squares(op)
+        Strided::of(&self.factors.packed).squares(op)
     }
 
     fn steps(&self) -> usize {
-        self.stack().rows().min(self.stack().cols())
+        self.factors.steps()
     }
 
-    fn factors(&self, i: usize) -> (Triangular<'_, T>, Triangular<'_, T>) {
-        let packed = self.stack().get(i);
-        (Triangular::unit_lower(packed), Triangular::new(packed, Triangle::Upper))
+    fn shown(&self) -> &Pivoted<T> {
+        self.plain.as_ref().unwrap_or(&self.factors)
     }
 
-    /// The pairs of rows that were exchanged, in order.
-    fn swaps(&self, i: usize) -> impl DoubleEndedIterator<Item = (usize, usize)> + Clone {
-        let pivots = &self.pivots[i * self.steps()..][..self.steps()];
-        pivots.iter().map(|&pivot| pivot as usize).enumerate().filter(|(a, b)| a != b)
+    fn units(&self, i: usize) -> Units<'_> {
+        let len = 2 * self.steps();
+        Units::stored(&self.units[i * len..][..len])
     }
 
     fn scaling(&self, i: usize) -> Scaling<'_> {
@@ -243,46 +286,34 @@ impl<T: BlasElement> Lu<T> {
     }
 
     fn determinant(&self, i: usize) -> Determinant<T> {
-        let packed = self.stack().get(i);
-        let sign = if self.swaps(i).count().is_multiple_of(2) { T::ONE } else { -T::ONE };
-        Determinant::of((0..packed.nrows()).map(|i| packed[(i, i)]).chain([sign]))
+        self.factors.determinant(i).shifted(self.units(i).total())
     }
 
-    /// Multiplies `x` by `A⁻¹`, or by its adjoint.
-    fn substitute(&self, i: usize, mut x: MatMut<'_, T>, adjoint: bool) -> Outcome {
-        let (lower, upper) = self.factors(i);
-        if adjoint {
-            self.routines.0.trsm(upper.adjoint(), x.rb_mut())?;
-            self.routines.0.trsm(lower.adjoint(), x.rb_mut())?;
-            self.swaps(i).rev().for_each(|pair| swap_rows(x.rb_mut(), pair));
+    /// Replaces right-hand sides by their solutions, after one step of refinement. The matrix alone
+    /// does not show the sizes of the unknowns, and this restores the digits of the small ones.
+    fn refine(&self, i: usize, scaled: Stack<'_, T>, mut x: MatMut<'_, T>) -> Outcome {
+        let mut residual = Scratch::copy_of(x.rb().into())?;
+        let mut residual = residual.as_mut();
+        self.factors.substitute(i, x.rb_mut(), false)?;
+        if self.allows_ill_conditioned {
             return Ok(());
         }
-        self.swaps(i).for_each(|pair| swap_rows(x.rb_mut(), pair));
-        self.routines.0.trsm(lower, x.rb_mut())?;
-        self.routines.0.trsm(upper, x)
+        let (a, routines) = (scaled.get(i).into(), self.factors.routines);
+        routines.gemm(-T::ONE, a, x.rb().into(), T::ONE, residual.rb_mut())?;
+        self.factors.substitute(i, residual.rb_mut(), false)?;
+        update(x, |x, row, col| x + residual[(row, col)]);
+        Ok(())
     }
 
-    /// Writes `U⁻¹ L⁻¹ P` over the zeros of a row-major `x`.
+    /// Writes an inverse of any condition over the zeros of a row-major `x`.
     pub(super) fn invert(&self, i: usize, mut x: MatMut<'_, T>) -> Outcome {
-        let (lower, upper) = self.factors(i);
-        upper.check_pivots()?;
-        self.routines.0.invert(lower, upper, x.rb_mut())?;
-        let swaps = self.swaps(i).rev();
-        if swaps.clone().next().is_some() {
-            for_each_band(x.transpose_mut(), MOVE * self.steps(), &|_, mut rows| {
-                for row in 0..rows.ncols() {
-                    let row = column_mut(rows.rb_mut(), row);
-                    swaps.clone().for_each(|(a, b)| row.swap(a, b));
-                }
-            });
-        }
-        Ok(())
+        self.factors.invert(i, x.rb_mut()).map(|()| self.units(i).restore_inverse(x))
     }
 }
 
 impl<T: BlasElement> Conditioned for Lu<T> {
     fn batch(&self, op: &'static str) -> Batch<'_> {
-        self.stack().batch(op).shared(self.routines, self.stack().sides())
+        self.stack().batch(op).shared(self.factors.routines, self.stack().sides())
     }
 
     fn estimates(&self) -> &OnceLock<Buffer<f64>> {
@@ -293,14 +324,14 @@ impl<T: BlasElement> Conditioned for Lu<T> {
         if self.steps() == 0 {
             return Ok(1.0);
         }
-        if self.factors(i).1.check_pivots().is_err() {
+        if self.factors.check_pivots(i).is_err() {
             return Ok(0.0);
         }
         let Scaling { rows, cols, norm } = self.scaling(i);
         let inverse_norm = norm_estimate(self.steps(), |mut x, adjoint| {
             let (before, after) = if adjoint { (cols, rows) } else { (rows, cols) };
             scale_rows(x.rb_mut(), before);
-            self.substitute(i, x.rb_mut(), adjoint)?;
+            self.factors.substitute(i, x.rb_mut(), adjoint)?;
             scale_rows(x, after);
             Ok(())
         })?;

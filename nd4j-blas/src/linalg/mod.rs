@@ -1,15 +1,19 @@
 //! Decompositions and solvers, as methods on arrays.
 
+mod blocks;
 mod cholesky;
 mod condition;
 mod determinant;
 mod eigen;
 mod lu;
 mod norm;
+mod pivoted;
 mod product;
 mod qr;
+mod spectrum;
 mod svd;
 mod triangular;
+mod units;
 
 use nd4j_api::Result;
 use nd4j_cpu::{Array, CpuArray};
@@ -172,7 +176,7 @@ pub trait Linalg<T: BlasElement>: Sealed<T> {
     /// # Errors
     /// As for [`svd`](Self::svd).
     fn svdvals(&self) -> Result<Array<T::Real>> {
-        svd::values("svdvals", self.with_provider())
+        svd::values(self.with_provider())
     }
 
     /// The eigenvalues and eigenvectors of a Hermitian matrix. Only the lower triangle is read.
@@ -189,7 +193,7 @@ pub trait Linalg<T: BlasElement>: Sealed<T> {
     /// # Errors
     /// As for [`eigh`](Self::eigh).
     fn eigvalsh(&self) -> Result<Array<T::Real>> {
-        eigen::hermitian("eigvalsh", self.with_provider(), None)
+        eigen::hermitian_values(self.with_provider())
     }
 
     /// The eigenvalues and right eigenvectors of any square matrix.
@@ -216,7 +220,8 @@ pub trait Linalg<T: BlasElement>: Sealed<T> {
     /// [numerically](Lu#numerically-singular-matrices).
     #[doc(alias = "gesv")]
     fn solve(&self, b: &impl CpuArray<T>) -> Result<Array<T>> {
-        Lu::square("solve", self.with_provider())?.solve(b)
+        let a = self.with_provider();
+        Lu::square("solve", a)?.refining("solve", a)?.solve(b)
     }
 
     /// The `x` for which `A x = b`, where `A` is one triangle of this matrix. NaN propagates.

@@ -6,12 +6,14 @@ use nd4j_api::{Error, Ordered, Result};
 use nd4j_buffer::Element;
 use nd4j_cpu::Array;
 
+use super::spectrum::Spectrum;
 use super::{Lu, Using, svd};
 use crate::BlasElement;
-use crate::batch::{elements, run_of};
-use crate::element::abs;
+use crate::batch::elements;
+use crate::copy::pack;
+use crate::element::{abs, shift};
 use crate::error::Fault;
-use crate::matrix::{check_finite, rescale};
+use crate::matrix::{check_finite, excess, rescale, shift_all};
 use crate::provider::portable;
 use crate::strided::Strided;
 
@@ -88,8 +90,11 @@ pub(super) fn of_each<T: BlasElement>(
     if !matches!(norm, Nuclear | Two | NegativeTwo) {
         return stack.batch(op).map(|i| Ok(norm.of_elements(stack.get(i)).cast()));
     }
-    let s = svd::values(op, a)?;
-    stack.batch(op).map(|i| Ok(norm.combine(run_of(&s, i).iter().map(|s| s.cast())).cast()))
+    let spectra = svd::spectra(op, a)?;
+    stack.batch(op).map(|i| {
+        let Spectrum { values, excess } = spectra.get(i);
+        Ok(shift(norm.combine(values.iter().copied()), excess).cast())
+    })
 }
 
 pub(super) fn condition<T: BlasElement>(
@@ -104,13 +109,19 @@ pub(super) fn condition<T: BlasElement>(
     }
     let finish = |ratio: f64| Ok(if ratio.is_nan() { f64::INFINITY } else { ratio }.cast());
     if matches!(norm, Two | NegativeTwo) {
-        let s = svd::values(OP, a)?;
+        let spectra = svd::spectra(OP, a)?;
         return batch.map(|i| {
-            let s = run_of(&s, i);
-            let [most, least] = [s[0], s[s.len() - 1]].map(Element::cast::<f64>);
+            let s = spectra.get(i).values;
+            let [most, least] = [s[0], s[s.len() - 1]];
             finish(if norm == Two { most / least } else { least / most })
         });
     }
+    // The condition does not depend on the scale, which could put either norm out of range.
+    let tamed = a.batch(OP, &stack).matrices(a.array.squares(OP)?.sides(), |i, mut tamed| {
+        pack(tamed.rb_mut(), stack.get(i));
+        excess(tamed.rb(), None).map(|excess| shift_all(tamed, -excess))
+    })?;
+    let a = Using { array: Strided::of(&tamed), ..a };
     // A matrix with no finite inverse is left with a zero one, which no other matrix has.
     let lu = Lu::square(OP, a)?;
     let inverses = a.batch(OP, &stack).matrices(stack.sides(), |i, mut inverse| {

@@ -28,7 +28,7 @@ pub(super) fn power<T: BlasElement>(a: Using<'_, T>, exponent: i64) -> Result<Ar
     const OP: &str = "matrix_power";
     let stack = a.array.squares(OP)?;
     let base = if exponent < 0 {
-        Lu::new(OP, a)?.inv().map_err(|error| error.within(OP))?
+        Lu::square(OP, a)?.inv().map_err(|error| error.within(OP))?
     } else {
         stack.batch(OP).matrices(stack.sides(), |i, base| {
             match exponent {

@@ -10,9 +10,10 @@ use nd4j_cpu::{Array, CpuArray};
 use super::condition::{Conditioned, norm_estimate, reciprocal, require, scale_rows};
 use super::{Extent, Using};
 use crate::batch::{Batch, Maps};
+use crate::copy::copy;
 use crate::element::epsilon;
 use crate::error::Outcome;
-use crate::matrix::{Scratch, Triangular, adjoint, check_finite, set_diagonal};
+use crate::matrix::{Scratch, Triangular, adjoint, excess, set_diagonal, shift_all, shifted};
 use crate::provider::Routines;
 use crate::strided::{Stack, Strided};
 use crate::{BlasElement, Triangle};
@@ -32,7 +33,11 @@ use crate::{BlasElement, Triangle};
 #[derive(Clone, Debug)]
 pub struct Qr<T: BlasElement> {
     q: Array<T>,
-    r: Array<T>,
+    /// `R`, for each matrix divided by two to the power of its [`excess`].
+    tamed: Array<T>,
+    excesses: Buffer<i32>,
+    /// `R` itself, if that differs.
+    r: Option<Array<T>>,
     estimates: OnceLock<Buffer<f64>>,
     routines: Routines<T>,
 }
@@ -43,15 +48,28 @@ impl<T: BlasElement> Qr<T> {
         let (batch, [m, n], routines) = (a.batch(op, &stack), stack.sides(), a.routines(&stack));
         let inner = if extent == Extent::Full { m } else { m.min(n) };
         let (mut q, mut r) = (batch.factors(m, inner)?, batch.factors(inner, n)?);
-        batch.fill(inner, q.matrices().zip(r.matrices()), |i, (q, r)| {
-            if n == 0 {
+        let mut excesses = batch.runs(m.min(n).min(1))?;
+        let results = q.matrices().zip(r.matrices()).zip(excesses.each());
+        batch.fill(inner, results, |i, ((q, r), found)| {
+            let [found] = found else {
                 set_diagonal(q, T::ONE);
                 return Ok(());
-            }
-            check_finite(stack.get(i), None)?;
-            routines.0.qr(stack.get(i), q, r)
+            };
+            *found = excess(stack.get(i), None)?;
+            routines.0.qr(shifted(stack.get(i), -*found, &mut None)?, q, r)
         })?;
-        Ok(Self { q: q.finish(), r: r.finish(), estimates: OnceLock::new(), routines })
+        let (tamed, excesses) = (r.finish(), excesses.buffer);
+        let restore = || {
+            let mut r = batch.factors(inner, n)?;
+            batch.fill(inner, r.matrices(), |i, mut r| {
+                copy(r.rb_mut(), Stack::of(&tamed).get(i));
+                shift_all(r, excesses[i]);
+                Ok(())
+            })?;
+            Ok::<_, Error>(r.finish())
+        };
+        let r = excesses.iter().any(|&excess| excess != 0).then(restore).transpose()?;
+        Ok(Self { q: q.finish(), tamed, excesses, r, estimates: OnceLock::new(), routines })
     }
 
     /// `Q`, whose columns are orthonormal.
@@ -61,12 +79,12 @@ impl<T: BlasElement> Qr<T> {
 
     /// `R`, which is upper triangular. Its diagonal is real, and may have either sign.
     pub fn r(&self) -> &Array<T> {
-        &self.r
+        self.r.as_ref().unwrap_or(&self.tamed)
     }
 
     /// `(Q, R)`
     pub fn into_parts(self) -> (Array<T>, Array<T>) {
-        (self.q, self.r)
+        (self.q, self.r.unwrap_or(self.tamed))
     }
 
     /// The `x` that minimises `‖A x - b‖`, with `b` as [`Linalg`](crate::Linalg) describes it.
@@ -77,28 +95,30 @@ impl<T: BlasElement> Qr<T> {
     #[doc(alias = "gels")]
     pub fn solve(&self, b: &impl CpuArray<T>) -> Result<Array<T>> {
         let (q, batch) = (Stack::of(&self.q), self.batch("solve"));
-        let sides @ [m, n] = [q.rows(), Stack::of(&self.r).cols()];
+        let sides @ [m, n] = [q.rows(), Stack::of(&self.tamed).cols()];
         if m < n {
             let rule = "there are more unknowns than equations, which needs `lstsq`";
             return Err(Error::shape("solve", &[batch.shape, &sides].concat(), rule));
         }
-        Maps::solving(batch, &sides).apply(Strided::of(b), |i, b, mut x| {
+        Maps::solving(batch, &sides).solve(Strided::of(b), |i, b, mut x| {
             self.triangle(i).check_pivots()?;
             require(self.rcond_at(i)?, ((m * n) as f64).sqrt() * epsilon::<T>())?;
+            let mut store = None;
+            let b = shifted(b, -self.excesses[i], &mut store)?;
             self.routines.multiply(adjoint(q.get(i).subcols(0, n)), b, x.rb_mut())?;
             self.routines.0.trsm(self.triangle(i), x)
         })
     }
 
     fn triangle(&self, i: usize) -> Triangular<'_, T> {
-        let r = Stack::of(&self.r).get(i);
+        let r = Stack::of(&self.tamed).get(i);
         Triangular::new(r.subrows(0, r.ncols()), Triangle::Upper)
     }
 }
 
 impl<T: BlasElement> Conditioned for Qr<T> {
     fn batch(&self, op: &'static str) -> Batch<'_> {
-        let (q, r) = (Stack::of(&self.q), Stack::of(&self.r));
+        let (q, r) = (Stack::of(&self.q), Stack::of(&self.tamed));
         r.batch(op).shared(self.routines, [q.rows(), r.cols()])
     }
 

@@ -19,7 +19,7 @@ pub(super) fn solve<T: BlasElement>(
 ) -> Result<Array<T>> {
     const OP: &str = "solve_triangular";
     let stack = a.array.squares(OP)?;
-    Maps::solving(a.batch(OP, &stack), &stack.sides()).apply(b, |i, b, mut x| {
+    Maps::solving(a.batch(OP, &stack), &stack.sides()).solve(b, |i, b, mut x| {
         let factor = Triangular { input: stack.get(i).into(), triangle, diagonal };
         factor.check_pivots()?;
         copy(x.rb_mut(), b);

@@ -77,10 +77,11 @@ pub(crate) fn conjugate_if<T: BlasElement>(wanted: bool, mat: MatMut<'_, T>) {
     }
 }
 
-/// Whether the reciprocal of a diagonal element may overflow. OpenBLAS multiplies by those.
-pub(crate) fn has_subnormal_pivot<T: BlasElement>(mat: MatRef<'_, T>) -> bool {
-    let is_subnormal = |x: T| x != T::ZERO && abs1(x) < 2.0 * min_positive::<T>();
-    (0..mat.nrows().min(mat.ncols())).any(|i| is_subnormal(mat[(i, i)]))
+/// Whether the reciprocal of a diagonal element may overflow or underflow. OpenBLAS multiplies by those.
+pub(crate) fn has_extreme_pivot<T: BlasElement>(mat: MatRef<'_, T>) -> bool {
+    let least = 4.0 * min_positive::<T>();
+    let is_extreme = |x: T| x != T::ZERO && (abs1(x) < least || abs1(x) > least.recip());
+    (0..mat.nrows().min(mat.ncols())).any(|i| is_extreme(mat[(i, i)]))
 }
 
 pub(crate) fn set_diagonal<T: Copy>(mut mat: MatMut<'_, T>, value: T) {

@@ -1,11 +1,13 @@
 //! Single matrices, as the providers take them. faer's views carry the pointers and strides.
 
 mod elements;
+mod range;
 mod scratch;
 
 use faer::MatRef;
 
 pub(crate) use elements::*;
+pub(crate) use range::{excess, peak, shift_all, shifted};
 pub(crate) use scratch::{Scratch, writable};
 
 use crate::element::is_complex;

@@ -3,11 +3,11 @@
 use faer::{MatMut, MatRef};
 use nd4j_buffer::Buffer;
 
-use super::{Input, check_finite};
+use super::Input;
+use crate::BlasElement;
 use crate::copy::map_into;
 use crate::element::conj_if;
 use crate::error::Outcome;
-use crate::{BlasElement, Triangle};
 
 /// A column-major matrix in pooled memory.
 pub(crate) struct Scratch<T> {
@@ -29,14 +29,6 @@ impl<T: BlasElement> Scratch<T> {
 
     pub(crate) fn copy_of(from: Input<'_, T>) -> Outcome<Self> {
         Self::map(from.mat, |x| conj_if(from.conj, x))
-    }
-
-    /// A copy whose elements, or those of one triangle, are finite. Copying first also refuses a
-    /// broadcast matrix that is too large, before any time is spent on reading it.
-    pub(crate) fn finite(from: MatRef<'_, T>, only: Option<Triangle>) -> Outcome<Self> {
-        let copy = Self::copy_of(from.into())?;
-        check_finite(copy.as_ref(), only)?;
-        Ok(copy)
     }
 
     pub(crate) fn as_ref(&self) -> MatRef<'_, T> {

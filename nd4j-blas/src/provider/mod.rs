@@ -17,6 +17,7 @@ use nd4j_buffer::{Complex32, Complex64};
 pub use openblas::OpenBlas;
 pub use portable::Portable;
 pub(crate) use portable::resources::vectorised;
+pub(crate) use portable::spectral::mend_eigenvectors;
 pub(crate) use portable::vector::iamax;
 
 use crate::BlasElement;
@@ -201,11 +202,14 @@ pub(crate) trait Kernels<T>: Debug + Sync + RefUnwindSafe {
     /// The eigenvalues, least first, of the Hermitian matrix with `a`'s finite lower triangle.
     fn eigh(&self, a: MatRef<'_, T>, values: &mut [f64], vectors: Option<MatMut<'_, T>>)
     -> Outcome;
-    /// The eigenvalues of a finite `a`, and its right eigenvectors at any scale.
+    /// The eigenvalues of a finite `a`, and its right eigenvectors at any scale. If `balanced`,
+    /// each row and its column are first scaled to one size. Otherwise, as a last resort, they are those
+    /// of a matrix that differs in its last bits.
     fn eig(
         &self,
         a: MatRef<'_, T>,
         values: &mut [Complex64],
         vectors: Option<MatMut<'_, Complex64>>,
+        balanced: bool,
     ) -> Outcome;
 }

@@ -69,7 +69,7 @@ fn assert_same(got: Array<f64>, want: &Array<f64>) {
     Model::of(&got).assert_near::<f64>(&Model::of(want), 2e3);
 }
 
-/// Above order 128, faer divides and conquers.
+/// This order is divided and conquered, three levels deep.
 #[test]
 fn large_spectra() -> Result<()> {
     fastrand::seed(4);

@@ -14,7 +14,6 @@ type Form = (CBLAS_UPLO, CBLAS_DIAG);
 pub(super) trait Cblas: BlasElement {
     unsafe fn dot(n: i32, x: Vector<Self>, y: Vector<Self>, conj: bool) -> Self;
     unsafe fn nrm2(x: Vector<Self>) -> f64;
-    unsafe fn asum(x: Vector<Self>) -> f64;
     unsafe fn axpy(n: i32, alpha: Self, x: Vector<Self>, y: Vector<Self>);
     unsafe fn scal(alpha: Self, x: Vector<Self>);
     unsafe fn copy(n: i32, x: Vector<Self>, y: Vector<Self>);
@@ -129,7 +128,7 @@ macro_rules! dot {
 
 macro_rules! routines {
     ($($T:ty, $pass:ident:
-        $dot:ident $dotc:ident $nrm2:ident $asum:ident $axpy:ident $scal:ident $copy:ident $swap:ident $rot:ident,
+        $dot:ident $dotc:ident $nrm2:ident $axpy:ident $scal:ident $copy:ident $swap:ident $rot:ident,
         $gemv:ident $hemv:ident $ger:ident $gerc:ident $trmv:ident $trsv:ident,
         $gemm:ident $symm:ident $hemm:ident $syrk:ident $herk:ident $trmm:ident $trsm:ident;
     )*) => {$(
@@ -141,9 +140,6 @@ macro_rules! routines {
             }
             unsafe fn nrm2(x: Vector<Self>) -> f64 {
                 $nrm2(x.len, x.ptr.cast(), x.inc).cast()
-            }
-            unsafe fn asum(x: Vector<Self>) -> f64 {
-                $asum(x.len, x.ptr.cast(), x.inc).cast()
             }
             unsafe fn axpy(n: i32, alpha: Self, x: Vector<Self>, y: Vector<Self>) {
                 $axpy(n, $pass(&alpha), x.ptr.cast(), x.inc, y.ptr.cast(), y.inc);
@@ -206,19 +202,19 @@ macro_rules! routines {
 
 routines! {
     f32, by_value:
-        cblas_sdot cblas_sdot cblas_snrm2 cblas_sasum cblas_saxpy cblas_sscal cblas_scopy cblas_sswap cblas_srot,
+        cblas_sdot cblas_sdot cblas_snrm2 cblas_saxpy cblas_sscal cblas_scopy cblas_sswap cblas_srot,
         cblas_sgemv cblas_ssymv cblas_sger cblas_sger cblas_strmv cblas_strsv,
         cblas_sgemm cblas_ssymm cblas_ssymm cblas_ssyrk cblas_ssyrk cblas_strmm cblas_strsm;
     f64, by_value:
-        cblas_ddot cblas_ddot cblas_dnrm2 cblas_dasum cblas_daxpy cblas_dscal cblas_dcopy cblas_dswap cblas_drot,
+        cblas_ddot cblas_ddot cblas_dnrm2 cblas_daxpy cblas_dscal cblas_dcopy cblas_dswap cblas_drot,
         cblas_dgemv cblas_dsymv cblas_dger cblas_dger cblas_dtrmv cblas_dtrsv,
         cblas_dgemm cblas_dsymm cblas_dsymm cblas_dsyrk cblas_dsyrk cblas_dtrmm cblas_dtrsm;
     Complex32, by_pointer:
-        cblas_cdotu_sub cblas_cdotc_sub cblas_scnrm2 cblas_scasum cblas_caxpy cblas_cscal cblas_ccopy cblas_cswap cblas_csrot,
+        cblas_cdotu_sub cblas_cdotc_sub cblas_scnrm2 cblas_caxpy cblas_cscal cblas_ccopy cblas_cswap cblas_csrot,
         cblas_cgemv cblas_chemv cblas_cgeru cblas_cgerc cblas_ctrmv cblas_ctrsv,
         cblas_cgemm cblas_csymm cblas_chemm cblas_csyrk cblas_cherk cblas_ctrmm cblas_ctrsm;
     Complex64, by_pointer:
-        cblas_zdotu_sub cblas_zdotc_sub cblas_dznrm2 cblas_dzasum cblas_zaxpy cblas_zscal cblas_zcopy cblas_zswap cblas_zdrot,
+        cblas_zdotu_sub cblas_zdotc_sub cblas_dznrm2 cblas_zaxpy cblas_zscal cblas_zcopy cblas_zswap cblas_zdrot,
         cblas_zgemv cblas_zhemv cblas_zgeru cblas_zgerc cblas_ztrmv cblas_ztrsv,
         cblas_zgemm cblas_zsymm cblas_zhemm cblas_zsyrk cblas_zherk cblas_ztrmm cblas_ztrsm;
 }

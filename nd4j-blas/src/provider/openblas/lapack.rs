@@ -1,9 +1,10 @@
 //! Decompositions, through ndarray-linalg's bindings.
 //!
 //! `getrf` and `potrf` are called directly: the bindings discard the pivots of a singular matrix, and
-//! take no leading dimension.
+//! take no leading dimension. A matrix on which LAPACK does not converge goes to the portable kernels.
 
 use std::ffi::c_char;
+use std::hint::black_box;
 use std::thread;
 
 use cblas_sys::CblasColMajor;
@@ -23,6 +24,9 @@ use crate::provider::{SingularVectors, portable};
 pub(super) trait Lapack:
     BlasElement + ndarray_linalg::Lapack + Scalar<Real: Element, Complex: Element>
 {
+    /// The type in which singular values are found, so that `lstsq` can tell small ones from noise.
+    type Double: Lapack;
+
     /// Returns LAPACK's `info`.
     ///
     /// # Safety
@@ -35,8 +39,10 @@ pub(super) trait Lapack:
 }
 
 macro_rules! routines {
-    ($($T:ty: $potrf:ident $getrf:ident;)*) => {$(
+    ($($T:ty: $Double:ty, $potrf:ident $getrf:ident;)*) => {$(
         impl Lapack for $T {
+            type Double = $Double;
+
             unsafe fn potrf(n: i32, a: Matrix<Self>) -> i32 {
                 let mut info = 0;
                 // SAFETY: the caller vouches for `a`.
@@ -53,16 +59,26 @@ macro_rules! routines {
 }
 
 routines! {
-    f32: spotrf_ sgetrf_;
-    f64: dpotrf_ dgetrf_;
-    Complex32: cpotrf_ cgetrf_;
-    Complex64: zpotrf_ zgetrf_;
+    f32: f64, spotrf_ sgetrf_;
+    f64: f64, dpotrf_ dgetrf_;
+    Complex32: Complex64, cpotrf_ cgetrf_;
+    Complex64: Complex64, zpotrf_ zgetrf_;
 }
 
 /// The layout of a dense matrix, if LAPACK can count its workspace: up to eight times its size.
 fn dense(rows: usize, cols: usize) -> Option<MatrixLayout> {
     let fits = rows.saturating_mul(cols) <= i32::MAX as usize / 8;
     fits.then(|| MatrixLayout::F { col: int(cols), lda: int(rows) })
+}
+
+/// Whether there is the memory for the bindings' own vectors, for want of which they would abort.
+fn has_room<T>(elements: usize, longest_side: usize) -> bool {
+    /// More than LAPACK's blocked routines ask for each row.
+    const PANEL: usize = 256;
+    let mut probe = Vec::<T>::new();
+    let found = probe.try_reserve_exact(elements + PANEL * longest_side).is_ok();
+    black_box(&probe);
+    found
 }
 
 fn in_place<T: Lapack>(a: MatMut<'_, T>) -> Option<Matrix<T>> {
@@ -126,6 +142,9 @@ pub(super) fn qr<T: Lapack>(a: MatRef<'_, T>, q: MatMut<'_, T>, r: MatMut<'_, T>
     };
     let steps = m.min(n);
     let mut work = Scratch::zeros(m, n.max(cols))?;
+    if !has_room::<T>(0, n.max(cols)) {
+        return portable().0.qr(a, q, r);
+    }
     copy(work.as_mut().subcols_mut(0, n), a);
     let mut tau =
         T::householder(layout, &mut work.elements()[..m * n]).map_err(|_| NoConvergence)?;
@@ -152,8 +171,12 @@ pub(super) fn svd<T: Lapack>(
     let Some(layout) = dense(m, cols).and(dense(m, n)) else {
         return portable().0.svd(a, values, vectors);
     };
-    let mut work = Scratch::copy_of(a.into())?;
-    let found = T::svddc(layout, job, work.elements()).map_err(|_| NoConvergence)?;
+    let mut work = Scratch::<T::Double>::map(a, Element::cast)?;
+    let need = if vectors.is_some() { m * (cols + n) + 8 * n * n } else { 0 };
+    let attempt = || ndarray_linalg::Lapack::svddc(layout, job, work.elements()).ok();
+    let Some(found) = has_room::<T::Double>(need, 2 * cols).then(attempt).flatten() else {
+        return portable().0.svd(a, values, vectors);
+    };
     store(values, &found.s);
     if let (Some((u, vh)), Some(left), Some(right)) = (vectors, found.u, found.vt) {
         store_matrix(u, &left);
@@ -171,8 +194,11 @@ pub(super) fn eigh<T: Lapack>(
     let Some(layout) = dense(n, n) else { return portable().0.eigh(a, values, vectors) };
     let mut work = Scratch::zeros(n, n)?;
     copy_lower(work.as_mut(), a);
-    let found = T::eigh(vectors.is_some(), layout, UPLO::Lower, work.elements());
-    store(values, &found.map_err(|_| NoConvergence)?);
+    let attempt = || T::eigh(vectors.is_some(), layout, UPLO::Lower, work.elements()).ok();
+    let Some(found) = has_room::<T>(0, n).then(attempt).flatten() else {
+        return portable().0.eigh(a, values, vectors);
+    };
+    store(values, &found);
     if let Some(vectors) = vectors {
         copy(vectors, work.as_ref());
     }
@@ -185,11 +211,16 @@ pub(super) fn eig<T: Lapack>(
     vectors: Option<MatMut<'_, Complex64>>,
 ) -> Outcome {
     let Some(layout) = dense(a.nrows(), a.ncols()) else {
-        return portable().0.eig(a, values, vectors);
+        return portable().0.eig(a, values, vectors, true);
     };
     let mut work = Scratch::copy_of(a.into())?;
-    let (found, basis) =
-        T::eig(vectors.is_some(), layout, work.elements()).map_err(|_| NoConvergence)?;
+    let (n, wanted) = (a.nrows(), vectors.is_some());
+    let attempt = || T::eig(wanted, layout, work.elements()).ok();
+    let Some((found, basis)) =
+        has_room::<T>(3 * n * n * usize::from(wanted), n).then(attempt).flatten()
+    else {
+        return portable().0.eig(a, values, vectors, true);
+    };
     store(values, &found);
     if let Some(vectors) = vectors {
         store_matrix(vectors, &basis);

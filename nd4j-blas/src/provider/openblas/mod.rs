@@ -14,7 +14,7 @@ use super::{Kernels, Provider, Sealed, SingularVectors, Table, portable};
 use crate::Diagonal;
 use crate::element::is_finite;
 use crate::error::Outcome;
-use crate::matrix::{Input, Mirror, Triangular, has_subnormal_pivot, set_diagonal};
+use crate::matrix::{Input, Mirror, Triangular, has_extreme_pivot, set_diagonal};
 use cblas::Cblas;
 use lapack::Lapack;
 use operands::Vector;
@@ -55,6 +55,11 @@ fn common_len<T>(x: &Vector<T>, y: &Vector<T>) -> i32 {
     x.len
 }
 
+/// A factorisation keeps the routines that suited its matrix, and may then be given any number of columns.
+fn is_countable(cols: usize) -> bool {
+    i32::try_from(cols).is_ok()
+}
+
 impl<T: Cblas + Lapack> Kernels<T> for OpenBlas {
     fn has_own_threads(&self) -> bool {
         true
@@ -74,8 +79,8 @@ impl<T: Cblas + Lapack> Kernels<T> for OpenBlas {
     }
 
     fn asum(&self, x: ColRef<'_, T>) -> f64 {
-        // SAFETY: it describes a borrowed vector.
-        Vector::of(x).map_or_else(|| portable().0.asum(x), |x| unsafe { T::asum(x.forwards()) })
+        // OpenBLAS 0.3.21 gives wrong sums of `Complex32` on processors with AVX-512.
+        portable().0.asum(x)
     }
 
     fn axpy(&self, alpha: T, x: ColRef<'_, T>, mut y: ColMut<'_, T>) {
@@ -128,7 +133,10 @@ impl<T: Cblas + Lapack> Kernels<T> for OpenBlas {
         beta: T,
         c: MatMut<'_, T>,
     ) -> Outcome {
-        product::gemm(alpha, a, b, beta, c)
+        match is_countable(c.ncols()) {
+            true => product::gemm(alpha, a, b, beta, c),
+            false => portable().0.gemm(alpha, a, b, beta, c),
+        }
     }
 
     fn symm(
@@ -159,7 +167,8 @@ impl<T: Cblas + Lapack> Kernels<T> for OpenBlas {
     }
 
     fn trsm(&self, a: Triangular<'_, T>, b: MatMut<'_, T>) -> Outcome {
-        match a.diagonal == Diagonal::Stored && has_subnormal_pivot(a.input.mat) {
+        let is_extreme = a.diagonal == Diagonal::Stored && has_extreme_pivot(a.input.mat);
+        match is_extreme || !is_countable(b.ncols()) {
             true => portable().0.trsm(a, b),
             false => product::triangular(a, b, true),
         }
@@ -219,7 +228,11 @@ impl<T: Cblas + Lapack> Kernels<T> for OpenBlas {
         a: MatRef<'_, T>,
         values: &mut [Complex64],
         vectors: Option<MatMut<'_, Complex64>>,
+        balanced: bool,
     ) -> Outcome {
-        lapack::eig(a, values, vectors)
+        match balanced {
+            true => lapack::eig(a, values, vectors),
+            false => portable().0.eig(a, values, vectors, false),
+        }
     }
 }

@@ -1,13 +1,12 @@
 //! The provider in pure Rust.
 
 mod cholesky;
-mod defective;
 mod halving;
 mod lu;
 mod product;
 mod qr;
 pub(super) mod resources;
-mod spectral;
+pub(super) mod spectral;
 mod symmetric;
 mod tiles;
 mod triangular;
@@ -23,8 +22,8 @@ use crate::element::scale;
 use crate::error::Outcome;
 use crate::matrix::{Action, Input, Mirror, Triangular};
 
-/// The default provider, in pure Rust. The crate faer finds its singular values and eigenvalues, and
-/// its products are those of [`gemm`](nd4j_cpu::gemm).
+/// The default provider, in pure Rust. It leans on the crate faer for singular values and eigenvalues,
+/// and its products are those of [`gemm`](nd4j_cpu::gemm).
 ///
 /// It reads any strides in place, and uses up to [`thread_count`](nd4j_cpu::thread_count) threads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -188,7 +187,8 @@ impl<T: Native> Kernels<T> for Portable {
         a: MatRef<'_, T>,
         values: &mut [Complex64],
         vectors: Option<MatMut<'_, Complex64>>,
+        balanced: bool,
     ) -> Outcome {
-        spectral::eig(a, values, vectors)
+        spectral::eig(a, values, vectors, balanced)
     }
 }
