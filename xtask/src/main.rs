@@ -8,6 +8,7 @@ mod fuzz;
 mod gpu;
 mod install;
 mod layers;
+mod linalg;
 mod neon;
 mod openblas;
 mod sanitize;
@@ -28,6 +29,8 @@ enum Task {
     TestAll(test_all::Options),
     /// Run the conformance kit and the blob tests on the best GPU present
     TestGpu,
+    /// Run every decomposition and solver on thousands of structured matrices
+    TestLinalg(linalg::Options),
     /// Time the workspace beside NumPy, PyTorch, JAX, ndarray and faer
     #[command(disable_help_flag = true)]
     Bench(bench::Options),
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::TestAll(options) => test_all::run(&options),
         Task::TestGpu => gpu::run(),
+        Task::TestLinalg(options) => linalg::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Sanitize(options) => sanitize::run(&options),
         Task::CheckInstall(options) => install::run(&options),
