@@ -15,6 +15,8 @@ pub(crate) mod sealed {
     pub trait SignedIndex: Copy {
         /// Saturates: a value that does not fit is out of range for any array.
         fn to_isize(self) -> isize;
+        /// The position among `len` that this names, or else some number that is not below `len`.
+        fn among(self, len: usize) -> usize;
     }
     pub trait Shape {
         fn as_shape(&self) -> &[usize];
@@ -67,6 +69,13 @@ macro_rules! signed_indices {
             #[inline]
             fn to_isize(self) -> isize {
                 isize::try_from(self).unwrap_or(if self > 0 { isize::MAX } else { isize::MIN })
+            }
+            #[inline(always)]
+            fn among(self, len: usize) -> usize {
+                match usize::try_from(self) {
+                    Ok(position) => position,
+                    Err(_) => len.wrapping_add_signed(self.to_isize()),
+                }
             }
         }
         impl Indices for $t {}
@@ -188,17 +197,11 @@ impl<A: Axes> sealed::Axes for Keep<A> {
     }
 }
 
-#[inline]
-fn wrap(index: isize, len: usize) -> Option<usize> {
-    let position = if index < 0 { len.checked_add_signed(index)? } else { index as usize };
-    (position < len).then_some(position)
-}
-
 /// The axis that `axis` names among `rank`.
 #[inline]
 pub(crate) fn resolve_axis(axis: impl SignedIndex, rank: usize) -> Result<usize> {
-    let axis = axis.to_isize();
-    wrap(axis, rank).ok_or_else(|| Error::new("axis", ErrorKind::Axis { axis, rank }))
+    let refuse = || Error::new("axis", ErrorKind::Axis { axis: axis.to_isize(), rank });
+    Some(axis.among(rank)).filter(|&axis| axis < rank).ok_or_else(refuse)
 }
 
 /// The axes that `axes` name among `rank`, which must all differ.
@@ -215,8 +218,12 @@ pub(crate) fn resolve_axes(axes: &[isize], rank: usize) -> Result<PerAxis<usize>
 }
 
 /// The position that `index` names on `axis`, whose length is `len`.
-#[inline]
+#[inline(always)]
 pub(crate) fn resolve_index(index: impl SignedIndex, axis: usize, len: usize) -> Result<usize> {
-    let index = index.to_isize();
-    wrap(index, len).ok_or_else(|| Error::new("index", ErrorKind::Index { index, axis, len }))
+    #[cold]
+    fn refusal(index: isize, axis: usize, len: usize) -> Error {
+        Error::new("index", ErrorKind::Index { index, axis, len })
+    }
+    let position = index.among(len);
+    if position < len { Ok(position) } else { Err(refusal(index.to_isize(), axis, len)) }
 }

@@ -5,9 +5,9 @@ use std::fmt;
 use nd4j_buffer::{DataBuffer, DataView, Element, EncodingVersion};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use crate::array::transfer::lend_row_major;
 use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
+use crate::untyped::transfer::lend_row_major;
 use crate::{
     AnyArray, Backend, Error, INDArray, Layout, MAX_RANK, NdArray, NdView, NdViewMut, Result,
     array::sealed,

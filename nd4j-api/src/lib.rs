@@ -28,7 +28,7 @@ mod array;
 pub mod backend;
 #[cfg(feature = "conformance")]
 pub mod conformance;
-mod element;
+mod dispatch;
 #[cfg(feature = "serde")]
 mod encoding;
 mod error;
@@ -38,12 +38,14 @@ mod interop;
 #[cfg(feature = "io")]
 pub mod io;
 mod layout;
+mod lowering;
 pub mod ops;
 mod plan;
 pub mod prelude;
 mod random;
-mod reference;
 mod scalar;
+mod shortcut;
+mod untyped;
 
 pub use nd4j_buffer as buffer;
 pub use nd4j_buffer::{Complex, Complex32, Complex64, DataType, Element, bf16, f16, with_element};
@@ -56,7 +58,6 @@ pub use array::{
     NdView, NdViewMut,
 };
 pub use backend::{Backend, HostBackend};
-pub use element::{Bitwise, ComplexNumber, Float, Inexact, Integer, Number, Ordered, RealNumber};
 #[cfg(feature = "serde")]
 #[doc(hidden)]
 pub use encoding::EncodedShape;
@@ -68,6 +69,7 @@ pub use layout::{Layout, MAX_RANK, NewAxis, Offsets, Order, SliceItem, Span, bro
 #[doc(hidden)]
 pub use ops::assert_close::{Compared, check_close};
 pub use random::{Bernoulli, Distribution, Normal, Rng};
+pub use scalar::{Bitwise, ComplexNumber, Float, Inexact, Integer, Number, Ordered, RealNumber};
 
 /// What this crate's examples import in place of a real backend's prelude.
 #[doc(hidden)]

@@ -5,7 +5,8 @@ use nd4j_api::backend::kernel::Direct;
 use nd4j_api::backend::{Backend, Op, OpKind, Outcome};
 
 use crate::level::VectorLevel;
-use crate::{direct, index, map, matmul, order, reduce, scan};
+use crate::machine::Machine;
+use crate::{execute, hooks, index, matmul, order, random, scan};
 
 /// This machine's processors, with the widest vector instructions that they have.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,43 +39,45 @@ nd4j_api::use_host_memory!(Cpu);
 nd4j_api::use_host_memory!(CpuAtLevel);
 
 impl Backend for Cpu {
-    const DIRECT: Option<Direct> = Some(direct::CONSENT);
+    const DIRECT: Option<Direct> = Some(hooks::HOOKS);
 
     #[inline]
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
-        run(op, VectorLevel::best())
+        run(op, Machine::host())
     }
 }
 
 impl Backend for CpuAtLevel {
     #[inline]
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
-        run(op, self.0)
+        run(op, &Machine::host().at(self.0))
     }
 }
 
-fn run(op: &Op<'_>, level: VectorLevel) -> Result<Outcome> {
+pub(crate) fn run(op: &Op<'_>, machine: &Machine) -> Result<Outcome> {
     if !op.is_on_host() {
         return Ok(Outcome::Unsupported);
     }
     // SAFETY: each engine is given its own kind of operation, on the host.
     let done = unsafe {
         match op.kind() {
-            OpKind::Map { program, .. } => map::run(op, program, level),
-            OpKind::Reduce { op: how, program, .. } => reduce::run(op, how, program, level),
-            OpKind::Gemm { .. } => matmul::run(op, level),
-            OpKind::Scan { op: how, .. } => scan::run(op, how),
-            OpKind::Gather { .. } => index::gather(op),
-            OpKind::Scatter { add, .. } => index::scatter(op, add),
-            OpKind::Nonzero { .. } => index::nonzero::run(op),
-            OpKind::Sort { descending, positions, .. } => {
-                order::sort(op, descending, positions, level)?
+            OpKind::Map { program, .. } => execute::map(op, program, machine),
+            OpKind::Reduce { program, .. } | OpKind::Count { program, .. } => {
+                execute::reduce(op, program, machine)
             }
-            OpKind::Search { right, .. } => order::search::run(op, right),
-            OpKind::Random { draw, .. } => crate::kernels::random::draw(op, draw, level),
+            OpKind::Gemm { .. } => matmul::run(op, machine),
+            OpKind::Scan { op: how, .. } => scan::run(op, how, machine),
+            OpKind::Gather { .. } => index::gather(op, machine),
+            OpKind::Scatter { add, .. } => index::scatter(op, add, machine),
+            OpKind::Nonzero { .. } => index::nonzero::run(op, machine),
+            OpKind::Sort { descending, positions, .. } => {
+                order::sort(op, descending, positions, machine)?
+            }
+            OpKind::Search { right, .. } => order::search::run(op, right, machine),
+            OpKind::Random { draw, .. } => random::draw(op, draw, machine),
             #[cfg(feature = "fft")]
             OpKind::Fft { len, inverse, scale, .. } => {
-                crate::fft::run(op, len, inverse, scale, level)?
+                crate::fft::run(op, len, inverse, scale, machine)?
             }
             _ => None,
         }

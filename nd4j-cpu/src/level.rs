@@ -23,6 +23,20 @@ pub(crate) enum Isa {
     Avx512,
 }
 
+/// The one of two or three expressions that suits a level. The wider ones exist only on x86-64.
+macro_rules! by_level {
+    ($level:expr; $baseline:expr, $avx2:expr $(, $avx512:expr)?) => {
+        match $level.isa() {
+            $crate::level::Isa::Baseline => $baseline,
+            $(#[cfg(target_arch = "x86_64")]
+            $crate::level::Isa::Avx512 => $avx512,)?
+            #[cfg(target_arch = "x86_64")]
+            _ => $avx2,
+        }
+    };
+}
+pub(crate) use by_level;
+
 impl VectorLevel {
     /// Every level that this machine has, narrowest first.
     pub fn available() -> Vec<Self> {

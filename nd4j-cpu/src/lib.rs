@@ -29,24 +29,24 @@
 
 mod aliases;
 mod cpu;
-mod direct;
+mod execute;
 #[cfg(feature = "fft")]
 mod fft;
 mod gemm;
+mod hooks;
 mod index;
 mod kernels;
 mod level;
-mod map;
+mod machine;
 mod math;
 mod matmul;
 mod nd4j;
 mod order;
 pub mod prelude;
-mod reduce;
+mod random;
 mod scan;
 mod scratch;
 mod threads;
-mod tile;
 mod walk;
 
 pub use nd4j_api::*;

@@ -6,9 +6,9 @@ use nd4j_api::prelude::*;
 use nd4j_api::{Complex32, Complex64, DataType, Error, Layout, Number, Result};
 
 use crate::gemm::{self, GemmElement, Matrix, Product, Update};
-use crate::level::VectorLevel;
-use crate::threads::{for_each_range, task_count};
-use crate::tile::Operand;
+use crate::machine::Machine;
+use crate::threads::for_each_range;
+use crate::walk::Operand;
 use crate::{CpuArray, CpuArrayMut};
 
 /// The instance of `$function` for `$dtype`, if there is one. Signed and unsigned integers wrap to the
@@ -125,7 +125,7 @@ unsafe fn update_one<T: GemmElement>(
     unsafe {
         let update = Update { scale: scale.map(|factor| *factor.cast::<T>()), accumulate };
         let product = Product { m, n, k, a, b, out, batch: 1, batch_strides: [0; 3], update };
-        gemm::multiply(&product, VectorLevel::best());
+        gemm::multiply(&product, Machine::host());
     }
 }
 
@@ -133,11 +133,10 @@ unsafe fn update_one<T: GemmElement>(
 ///
 /// # Safety
 /// `op` is a matrix product, on the host.
-pub(crate) unsafe fn run(op: &Op<'_>, level: VectorLevel) -> Option<()> {
-    let multiply: Option<unsafe fn(&Op<'_>, VectorLevel)> =
-        instance!(multiply, op.output().dtype());
+pub(crate) unsafe fn run(op: &Op<'_>, machine: &Machine) -> Option<()> {
+    let multiply: Option<unsafe fn(&Op<'_>, &Machine)> = instance!(multiply, op.output().dtype());
     // SAFETY: `op` is a product of elements with this type's bits.
-    multiply.map(|multiply| unsafe { multiply(op, level) })
+    multiply.map(|multiply| unsafe { multiply(op, machine) })
 }
 
 /// # Safety
@@ -157,13 +156,13 @@ unsafe fn multiply_one<T: GemmElement>(out: *mut u8, a: &Input<'_>, b: &Input<'_
     let (a, b, update) = (matrix(a), matrix(b), Update::REPLACE);
     let product = Product { m, n, k, a, b, out, batch: 1, batch_strides: [0; 3], update };
     // SAFETY: no operand is empty, and the output overlaps nothing else.
-    unsafe { gemm::multiply(&product, VectorLevel::best()) };
+    unsafe { gemm::multiply(&product, Machine::host()) };
     true
 }
 
 /// # Safety
 /// `op` is a product of matrices of `T`, on the host.
-unsafe fn multiply<T: GemmElement>(op: &Op<'_>, level: VectorLevel) {
+unsafe fn multiply<T: GemmElement>(op: &Op<'_>, machine: &Machine) {
     let (a, b) = (&op.inputs()[0], &op.inputs()[1]);
     let operands = [Operand::reading(a), Operand::reading(b), Operand::writing(op.output())];
     let (batch, &[m, n]) = op.output().shape().split_last_chunk().expect("a product has matrices");
@@ -187,13 +186,13 @@ unsafe fn multiply<T: GemmElement>(op: &Op<'_>, level: VectorLevel) {
         let (batch, update) = (batch[inner], Update::REPLACE);
         let product = Product { m, n, k, a, b, out, batch, batch_strides, update };
         // SAFETY: no operand is empty, and these outputs overlap nothing else.
-        unsafe { gemm::multiply(&product, level) };
+        unsafe { gemm::multiply(&product, machine) };
     };
     if count == 1 {
         return multiply_at(0);
     }
     // A few large products share out better one at a time.
-    let tasks = task_count(op.output().layout().len(), k.saturating_mul(10 * size_of::<T>()));
+    let tasks = machine.tasks(op.output().layout().len(), k.saturating_mul(10 * size_of::<T>()));
     let tasks = if count < tasks { 1 } else { tasks };
     for_each_range(count, tasks, &|numbers| numbers.for_each(multiply_at));
 }

@@ -7,9 +7,9 @@ use std::mem::MaybeUninit;
 use nd4j_api::backend::{Op, ReduceOp};
 use nd4j_api::{Complex32, Complex64, DataType, Element, Number, Ordered};
 
-use crate::threads::{for_each_range, task_count, thread_count};
-use crate::tile::Operand;
-use crate::walk::{Lane, for_each_index};
+use crate::machine::{Machine, cost};
+use crate::threads::{for_each_range, thread_count};
+use crate::walk::{Lane, Operand, for_each_index};
 
 /// The most lanes that advance together. Their totals stay in the first-level cache.
 const ABREAST: usize = 1024;
@@ -21,14 +21,11 @@ const LEAST_SHARE: usize = 4096;
 /// Lanes shorter than this advance together even where each is dense.
 const SHORT_LANE: usize = 8;
 
-/// Roughly how long an element takes.
-const PICOSECONDS: usize = 500;
-
 /// Writes the whole output, or answers `None` and writes nothing.
 ///
 /// # Safety
 /// `op` is a scan by `how`, on the host.
-pub(crate) unsafe fn run(op: &Op<'_>, how: ReduceOp) -> Option<()> {
+pub(crate) unsafe fn run(op: &Op<'_>, how: ReduceOp, machine: &Machine) -> Option<()> {
     macro_rules! kernel {
         ($combine:ident: $($dtype:pat => $T:ty $(as $Total:ty)?),*) => {
             match op.output().dtype() {
@@ -65,11 +62,11 @@ pub(crate) unsafe fn run(op: &Op<'_>, how: ReduceOp) -> Option<()> {
         ReduceOp::Max => extreme!(larger),
         _ => return None,
     };
-    for_each_block(op, kernel);
+    for_each_block(op, kernel, machine);
     Some(())
 }
 
-fn for_each_block(op: &Op<'_>, kernel: fn(&Block<'_>)) {
+fn for_each_block(op: &Op<'_>, kernel: fn(&Block<'_>), machine: &Machine) {
     let (from, to) = (Operand::reading(&op.inputs()[0]), Operand::writing(op.output()));
     let (outer, &[lanes, len]) =
         op.output().shape().split_last_chunk().expect("a scan has a batch axis");
@@ -77,7 +74,7 @@ fn for_each_block(op: &Op<'_>, kernel: fn(&Block<'_>)) {
     let interleaved = to.stride(across).unsigned_abs() < to.stride(across + 1).unsigned_abs();
     let abreast = lanes > 1 && (interleaved || len < SHORT_LANE);
     let (planes, tasks) =
-        (outer.iter().product::<usize>(), task_count(op.output().layout().len(), PICOSECONDS));
+        (outer.iter().product::<usize>(), machine.tasks(op.output().layout().len(), cost::SCAN));
     // Lanes that share cache lines are cut as little as keeps the threads busy.
     let width = match abreast {
         true => {

@@ -2,9 +2,9 @@
 
 use nd4j_buffer::{DataBuffer, DataType, Element, with_element};
 
-use super::{NdArray, NdView, Owned, transfer};
+use super::{NdArray, NdView};
 use crate::error::ResultExt;
-use crate::expr::Graph;
+use crate::untyped::{Graph, Owned, transfer};
 use crate::{Backend, Error, ErrorKind, Layout, Result};
 
 /// An owned array with a run-time element type, as files and factories give.

@@ -2,11 +2,10 @@
 
 use nd4j_buffer::{DataBuffer, DataType, Element};
 
-use super::{AnyArray, NdArray, Owned, transfer};
+use super::{AnyArray, NdArray};
 use crate::backend::Reference;
 use crate::error::ResultExt;
-use crate::expr::Graph;
-use crate::ops::interleave;
+use crate::untyped::{Graph, Owned, interleave, transfer};
 use crate::{Backend, Error, Layout, Order, Result, Shape};
 
 /// An array over a buffer, as [`create`](crate::NDArrayFactory::create) and

@@ -4,10 +4,11 @@ use nd4j_buffer::{Buffer, DataBuffer, Element};
 
 use super::sequences::{frequencies, spaced, steps, tabulate};
 use super::view::exact_layout;
-use super::{ArrayBuilder, NdArray, transfer};
+use super::{ArrayBuilder, NdArray};
 use crate::error::{ResultExt, returns};
-use crate::ops::{ViewsMut, evaluate};
-use crate::{Backend, Error, Float, INDArrayMut, Layout, RealNumber, Result, Shape};
+use crate::untyped::transfer;
+use crate::untyped::{Graph, Term};
+use crate::{Backend, Error, Float, INDArray, INDArrayMut, Layout, RealNumber, Result, Shape};
 use crate::{Distribution, Integer, Normal, Rng};
 
 /// `-> Result` marks a constructor that can fail from its arguments.
@@ -72,7 +73,7 @@ constructors! {
     #[doc(alias = "valueArrayOf")]
     fn full<T: Element>(backend, shape: impl Shape, value: T) -> Result {
         let layout = Layout::row_major(shape.as_shape());
-        layout.and_then(|layout| evaluate::full(backend, layout, value)).within("full")
+        layout.and_then(|layout| filled(backend, layout, value)).within("full")
     }
 
     /// An array of zeros.
@@ -94,7 +95,7 @@ constructors! {
 
     /// An array of rank 0.
     fn scalar<T: Element>(backend, value: T) {
-        evaluate::full(backend, Layout::SCALAR, value).within("scalar").or_panic()
+        filled(backend, Layout::SCALAR, value).within("scalar").or_panic()
     }
 
     /// The `n` × `n` identity matrix.
@@ -112,7 +113,8 @@ constructors! {
     /// It is too large to allocate.
     fn eye_with<T: Element>(backend, shape: [usize; 2], offset: isize) -> Result {
         let mut matrix = backend.zeros(shape).within("eye_with")?;
-        matrix.diagonal_mut(offset)?.assign(T::ONE)?;
+        let diagonal = matrix.layout().diagonal(offset)?;
+        matrix.view_mut().derived::<T>(|input| input.with_layout(diagonal)).assign(T::ONE)?;
         Ok(matrix)
     }
 
@@ -252,6 +254,11 @@ constructors! {
         rng.shuffle(values.as_mut_slice()?);
         vector(backend, Ok(values)).within("permutation")
     }
+}
+
+/// An array of `value` with a dense `layout`.
+fn filled<T: Element, B: Backend>(backend: &B, layout: Layout, value: T) -> Result<NdArray<T, B>> {
+    Ok(NdArray::new(Graph::new(Term::constant(value)).eval_as(backend, layout)?, backend.clone()))
 }
 
 fn vector<T: Element, B: Backend>(backend: &B, values: Result<Buffer<T>>) -> Result<NdArray<T, B>> {

@@ -2,9 +2,10 @@
 
 use nd4j_buffer::{Block, Buffer, Element, MemoryWorkspace};
 
-use super::{INDArray, NdArray, Owned};
+use super::{INDArray, NdArray};
 use crate::backend::Storage;
 use crate::error::ResultExt;
+use crate::untyped::Owned;
 use crate::{Backend, NDArrayFactory, Result};
 
 impl<T: Element, B: Backend> NdArray<T, B> {

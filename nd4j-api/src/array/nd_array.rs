@@ -4,9 +4,10 @@ use std::marker::PhantomData;
 
 use nd4j_buffer::{Buffer, Element};
 
-use super::{INDArray, Owned, sealed, transfer};
+use super::{INDArray, sealed};
 use crate::backend::Input;
 use crate::error::ResultExt;
+use crate::untyped::{Owned, transfer};
 use crate::{Backend, Indices, Result};
 
 /// An array that owns its elements, of type `T`, on a backend `B`.

@@ -2,10 +2,10 @@
 
 use nd4j_buffer::{DataType, Element, pool};
 
-use super::{Iter, IterMut, NdArray, NdView, NdViewMut, transfer};
+use super::{Iter, IterMut, NdArray, NdView, NdViewMut};
 use crate::error::ResultExt;
-use crate::expr::Graph;
-use crate::ops::{direct, evaluate};
+use crate::expr::check_device;
+use crate::untyped::{Graph, transfer};
 use crate::{
     Backend, Error, ErrorKind, Expr, HostBackend, Indices, Layout, Operand, Order, Result,
 };
@@ -134,6 +134,7 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
 
     /// Starts a fused expression from this array. To keep one that starts from a temporary, call
     /// [`into_expr`](NdArray::into_expr).
+    #[inline]
     fn expr(&self) -> Expr<'_, Self::Elem, Self::Backend> {
         Expr::new(Graph::from(self.raw_input()), self.backend().clone())
     }
@@ -142,9 +143,6 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     #[doc(alias("copy", "ascontiguousarray"))]
     #[track_caller]
     fn dup(&self) -> NdArray<Self::Elem, Self::Backend> {
-        if let Some(copy) = direct::dup(self.backend(), self.raw_input()) {
-            return copy.within("dup").or_panic();
-        }
         let copy = Graph::from(self.raw_input()).eval_row_major(self.backend());
         NdArray::new(copy.within("dup").or_panic(), self.backend().clone())
     }
@@ -153,9 +151,6 @@ pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     #[doc(alias("astype", "castTo"))]
     #[track_caller]
     fn cast<U: Element>(&self) -> NdArray<U, Self::Backend> {
-        if let Some(copy) = direct::convert::<Self::Elem, _, _>(self.backend(), self.raw_input()) {
-            return copy.within("cast").or_panic();
-        }
         let copy = Graph::from(self.raw_input()).cast(U::DTYPE).eval(self.backend());
         NdArray::new(copy.within("cast").or_panic(), self.backend().clone())
     }
@@ -277,13 +272,15 @@ pub trait INDArrayMut: INDArray + sealed::Writable {
     /// The source does not broadcast to this shape.
     #[doc(alias("copyto", "put", "putRow", "putColumn", "eval_into"))]
     fn assign(&mut self, source: impl Operand<Self::Elem, Self::Backend>) -> Result<()> {
-        evaluate::assign(self, source).within("assign")
+        check_device(self.backend(), &source).within("assign")?;
+        let (output, backend) = NdViewMut::of(self).within("assign")?.into_output();
+        Graph::new(source.into_term()).eval_into(&backend, output).map(drop).within("assign")
     }
 
     /// Sets every element to `value`.
     #[track_caller]
     fn fill(&mut self, value: Self::Elem) {
-        evaluate::assign(self, value).within("fill").or_panic();
+        self.assign(value).within("fill").or_panic();
     }
 
     /// Sets the element at `index`. On the host, `a[[i, j]] = value` is the form that panics.

@@ -4,9 +4,10 @@ use std::marker::PhantomData;
 
 use nd4j_buffer::Element;
 
-use super::{INDArray, INDArrayMut, Owned, sealed};
+use super::{INDArray, INDArrayMut, sealed};
 use crate::backend::{Input, Output, Storage};
 use crate::error::ResultExt;
+use crate::untyped::Owned;
 use crate::{Backend, Error, HostBackend, Layout, Order, Result, Shape};
 
 /// A read-only view of someone else's elements, with any strides.

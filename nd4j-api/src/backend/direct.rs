@@ -5,7 +5,7 @@ use nd4j_buffer::DataType;
 use super::kernel::Kernel;
 use super::{Input, MapOp, ReduceOp};
 
-/// A host backend's consent to being bypassed for short arrays, with the kernels to call instead.
+/// A host backend's consent to being bypassed for tiny, contiguous arrays, with the kernels to call instead.
 ///
 /// Each function that finds a kernel is told how many elements it would be given. It answers `None`
 /// where the backend would rather have a plan, to share among threads for example.
@@ -27,8 +27,8 @@ pub struct Direct {
 pub type ProductKernel = unsafe fn(out: *mut u8, a: &Input<'_>, b: &Input<'_>) -> bool;
 
 impl Direct {
-    /// Arrays of up to `limit` elements may be copied, filled, counted and picked from without the
-    /// backend. The shortest sums, differences, products and quotients become loops inlined in the caller.
+    /// Arrays of up to `limit` elements may be copied and filled without the backend, and have their
+    /// expressions run step by step. The shortest sums, differences, products and quotients become loops inlined in the caller.
     #[must_use]
     pub const fn new(limit: usize) -> Self {
         Self {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Weak};
 use nd4j_buffer::{Block, DataType, HostMemory};
 
 use super::kernel::Direct;
-use super::{Backend, Input, Op, OpKind, Outcome, Output, fallback};
+use super::{Backend, Input, Op, Outcome};
 use crate::{Error, ErrorKind, Layout, Result};
 
 pub(crate) trait Engine: Debug {
@@ -16,7 +16,7 @@ pub(crate) trait Engine: Debug {
     fn allocate(&self, dtype: DataType, len: usize) -> Result<Storage>;
     fn is_host(&self) -> bool;
     /// The backend's consent to being bypassed, which counts only on the host.
-    fn direct(&self) -> Option<Direct>;
+    fn direct(&self) -> Option<&'static Direct>;
     fn attempt(&self, op: &Op<'_>) -> Result<Outcome>;
     /// Writes `bytes` to device memory, from element `position` of `target`'s type.
     fn upload(&self, target: &Input<'_>, position: usize, bytes: &[u8]) -> Result<()>;
@@ -54,8 +54,8 @@ impl<B: Backend> Engine for B {
     }
 
     #[inline]
-    fn direct(&self) -> Option<Direct> {
-        B::DIRECT.filter(|_| self.is_host())
+    fn direct(&self) -> Option<&'static Direct> {
+        const { &B::DIRECT }.as_ref().filter(|_| self.is_host())
     }
 
     fn attempt(&self, op: &Op<'_>) -> Result<Outcome> {
@@ -75,7 +75,7 @@ fn own_memory<'a, B: Backend>(operand: &Input<'a>) -> &'a B::Memory {
     operand.memory().expect("an array's memory is of its backend's type")
 }
 
-fn faulty(engine: &dyn Engine, how: &str) -> Error {
+pub(crate) fn faulty(engine: &dyn Engine, how: &str) -> Error {
     Error::new("run", ErrorKind::FaultyBackend(format!("{engine:?} {how}")))
 }
 
@@ -90,27 +90,6 @@ impl Written {
     pub(crate) unsafe fn promise() -> Self {
         Self(())
     }
-}
-
-/// Runs a plan on the backend, or else on the host. Operands must be as `kind` documents them,
-/// except that an empty output is nothing to do.
-pub(crate) fn execute(
-    engine: &dyn Engine,
-    kind: OpKind<'_>,
-    inputs: &[Input<'_>],
-    output: Output<'_>,
-) -> Result<Written> {
-    if output.layout().is_empty() {
-        return Ok(Written(()));
-    }
-    let op = Op { kind, inputs, output };
-    if engine.attempt(&op)? == Outcome::Unsupported {
-        fallback::run(engine, &op)?;
-    }
-    if op.is_on_host() && !op.output.is_initialised() {
-        return Err(faulty(engine, "answered `Done` without writing the result"));
-    }
-    Ok(Written(()))
 }
 
 /// Some backend's `Memory`.

@@ -141,6 +141,11 @@ pub fn cast<L: Loops>(from: DataType, to: DataType) -> Option<Kernel> {
     with_element!(from, T => with_element!(to, U => L::kernel::<Cast<T, U>>()))
 }
 
+/// `L`'s kernel for choosing between two values of type `dtype`.
+pub fn select<L: Loops>(dtype: DataType) -> Option<Kernel> {
+    with_element!(dtype, T => L::kernel::<Select<T>>())
+}
+
 /// `L`'s kernel for the step at `index` of `program`. Inputs and constants have none.
 pub fn step<L: Loops>(program: &Program, index: usize) -> Option<Kernel> {
     let step = program.steps()[index];
@@ -148,7 +153,7 @@ pub fn step<L: Loops>(program: &Program, index: usize) -> Option<Kernel> {
     match step.kind() {
         StepKind::Apply(op) => map::<L>(op, first),
         StepKind::Cast => cast::<L>(first, step.dtype()),
-        StepKind::Select => with_element!(step.dtype(), T => L::kernel::<Select<T>>()),
+        StepKind::Select => select::<L>(step.dtype()),
         StepKind::Input(_) | StepKind::Constant(_) => None,
     }
 }

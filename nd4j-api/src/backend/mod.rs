@@ -2,41 +2,45 @@
 //!
 //! A backend allocates and copies memory ([`MemoryStrategy`]) and runs operations ([`Backend::run`]).
 //! An operation is data, an [`Op`], whose shapes, types and strides have been checked. A backend
-//! may decline any of them: the [`Reference`] kernels then do the work on the host. So a new backend
+//! may decline any of them. A composite, such as softmax, is then lowered to simpler operations on
+//! the same backend, and the [`Reference`] kernels do the rest on the host. So a new backend
 //! starts complete, and replaces the operations that it can do better.
 
 mod direct;
+pub(crate) mod draw;
 mod engine;
-mod fallback;
 pub mod kernel;
 mod map_op;
 mod op;
 mod operand;
 mod program;
+pub(crate) mod reference;
+mod strict;
 pub(crate) mod table;
 
 use std::fmt::Debug;
 
+pub use draw::{Draw, Law};
 pub use engine::Sharing;
-pub(crate) use engine::{Engine, Storage, Written, execute};
-pub use fallback::strict;
+pub(crate) use engine::{Engine, Storage, Written, faulty};
 pub use map_op::MapOp;
 pub use nd4j_buffer::{HostMemory, HostMemoryStrategy, MemoryStrategy};
 pub use op::{Op, OpKind, ReduceOp};
 pub(crate) use operand::collected;
 pub use operand::{Input, Output};
 pub use program::{Program, Step, StepKind};
+pub use reference::Reference;
+pub(crate) use strict::is_strict;
+pub use strict::strict;
 
 use crate::Result;
-pub use crate::random::{Draw, Law};
-pub use crate::reference::Reference;
 
 /// A value that names a device. Two values are equal when they name the same one.
 ///
 /// With [`HostMemory`] as its memory it is a [`HostBackend`], whose operands are raw pointers.
 /// Any other memory is opaque to the arrays, and is reached only through [`MemoryStrategy`].
 pub trait Backend: MemoryStrategy + Clone + PartialEq + Debug + Send + Sync + 'static {
-    /// Kernels that short arrays may call without building an [`Op`].
+    /// Kernels that tiny, contiguous arrays may call without building an [`Op`].
     const DIRECT: Option<kernel::Direct> = None;
 
     /// Runs or enqueues one operation, or declines it and leaves its output untouched.

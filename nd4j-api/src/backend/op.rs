@@ -167,6 +167,52 @@ pub enum OpKind<'a> {
         /// Whether equal values are counted too.
         right: bool,
     },
+    /// How many of a `bool` program's results are `true`, as an `i64`.
+    ///
+    /// This kind and those below are composites: a backend that declines one is handed simpler
+    /// operations instead. Their operands are as for [`Reduce`](Self::Reduce), and their results
+    /// are those of the methods of [`Reductions`](crate::ops::Reductions), at the ends of the range too.
+    #[non_exhaustive]
+    Count {
+        /// The function of one element from each input.
+        program: &'a Program,
+    },
+    /// The variance of a program's results, which are floats or complex. The output is real.
+    #[non_exhaustive]
+    Variance {
+        /// What is taken from the number of values to give the divisor.
+        correction: f64,
+        /// Whether the output is the square root: the standard deviation.
+        root: bool,
+        /// The function of one element from each input.
+        program: &'a Program,
+    },
+    /// The vector norm of a program's results, which are floats or complex. The output is real.
+    #[non_exhaustive]
+    Norm {
+        /// 2 for the Euclidean norm; it may be any number.
+        order: f64,
+        /// The function of one element from each input.
+        program: &'a Program,
+    },
+    /// The logarithm of the summed exponentials of a program's results, which are floats.
+    #[non_exhaustive]
+    LogSumExp {
+        /// The function of one element from each input.
+        program: &'a Program,
+    },
+    /// The exponentials of a program's results, which are floats, over their sum.
+    ///
+    /// The output has the inputs' shape, and the sums are over its last axes.
+    #[non_exhaustive]
+    Softmax {
+        /// How many axes are summed over: at least one, and fewer than all.
+        axes: usize,
+        /// Whether the output is the logarithm.
+        log: bool,
+        /// The function of one element from each input.
+        program: &'a Program,
+    },
 }
 
 impl OpKind<'_> {
@@ -184,6 +230,23 @@ impl OpKind<'_> {
             Self::Nonzero { .. } => "nonzero",
             Self::Sort { .. } => "sort",
             Self::Search { .. } => "search",
+            Self::Count { .. } => "count",
+            Self::Variance { .. } => "variance",
+            Self::Norm { .. } => "norm",
+            Self::LogSumExp { .. } => "logsumexp",
+            Self::Softmax { .. } => "softmax",
+        }
+    }
+
+    /// The program, if the kind has a lowering.
+    pub(crate) fn composite(&self) -> Option<&Program> {
+        match self {
+            Self::Count { program }
+            | Self::Variance { program, .. }
+            | Self::Norm { program, .. }
+            | Self::LogSumExp { program }
+            | Self::Softmax { program, .. } => Some(program),
+            _ => None,
         }
     }
 }

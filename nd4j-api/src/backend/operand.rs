@@ -86,8 +86,14 @@ impl<'a> Input<'a> {
     }
 
     /// Whether both name the same elements in the same order.
+    #[inline]
     pub fn is_same(&self, other: &Input<'_>) -> bool {
-        (self.base, self.dtype) == (other.base, other.dtype) && self.layout == other.layout
+        self.identity() == other.identity()
+    }
+
+    #[inline]
+    pub(crate) fn identity(&self) -> (NonNull<u8>, DataType, &Layout) {
+        (self.base, self.dtype, &self.layout)
     }
 
     /// The address of element `[0, 0, …]`, with the layout's offset applied, aligned for the
@@ -181,6 +187,7 @@ impl<'a> Output<'a> {
     }
 
     /// Some of these elements, under a layout that `Layout`'s methods derived from this one's.
+    #[inline]
     pub(crate) fn with_layout(&self, layout: Layout) -> Self {
         Self { target: self.target.with_layout(layout), initialised: self.initialised.clone() }
     }

@@ -1,7 +1,6 @@
 //! The function of single elements that a map or a reduction carries.
 
 use nd4j_buffer::{DataType, Scalar};
-use smallvec::SmallVec;
 
 use super::MapOp;
 
@@ -11,15 +10,15 @@ use super::MapOp;
 /// programs can use [`steps`](Self::steps) as its cache key and pass the constants as arguments.
 #[derive(Clone, Debug)]
 pub struct Program {
-    pub(crate) steps: SmallVec<[Step; 8]>,
-    pub(crate) constants: SmallVec<[Scalar; 2]>,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) constants: Vec<Scalar>,
 }
 
 impl Program {
     /// A program that is not valid until it is given a step.
     #[inline]
     pub(crate) fn empty() -> Self {
-        Self { steps: SmallVec::new(), constants: SmallVec::new() }
+        Self { steps: Vec::new(), constants: Vec::new() }
     }
 
     /// The steps, in an order in which they can run. There is at least one.
@@ -73,6 +72,13 @@ impl Step {
             StepKind::Select => 3,
         };
         self.args.into_iter().take(count).map(|arg| arg as usize)
+    }
+
+    /// The arguments, once each earlier step has gone to the position that `moved` holds for it.
+    #[inline]
+    pub(crate) fn moved_args(&self, moved: &[u32]) -> [u32; 3] {
+        let count = self.args().len();
+        std::array::from_fn(|k| if k < count { moved[self.args[k] as usize] } else { 0 })
     }
 }
 

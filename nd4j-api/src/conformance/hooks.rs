@@ -8,12 +8,11 @@ use super::reductions::{domain, reduce};
 use super::sample::{Arrangement, Sample, Values};
 use super::tolerance::Tolerance;
 use super::trial::Trial;
-use crate::array::Owned;
 use crate::backend::ReduceOp::{ArgMax, ArgMin, Max, Min, Product, Sum};
 use crate::backend::kernel::{Direct, Kernel};
 use crate::backend::{Engine, Input, MapOp, Reference, Written};
-use crate::expr::Graph;
 use crate::ops::matmul::matmul;
+use crate::untyped::{Graph, Owned};
 use crate::{Layout, Result};
 
 const LENGTHS: [usize; 6] = [1, 3, 16, 17, 131, 1100];
@@ -29,9 +28,7 @@ pub(super) fn hooks(trial: &mut Trial<'_>) -> Result<()> {
                 let operands = runs(trial, op.arity(), dtype, len, Values::Wild)?;
                 let (kernel, tolerance) = ((direct.map)(op, dtype, len), Tolerance::of(op, dtype));
                 check(trial, op.name(), kernel, &operands, tolerance, &|engine, inputs| {
-                    let mut graph = Graph::from(&inputs[0]);
-                    graph.push_op(op, inputs.get(1).map(Into::into));
-                    graph.eval(engine)
+                    Graph::from(&inputs[0]).apply(op, inputs.get(1).map(Into::into)).eval(engine)
                 })?;
             }
         }
@@ -94,7 +91,7 @@ fn check(
     })
 }
 
-fn products(trial: &mut Trial<'_>, direct: Direct) -> Result<()> {
+fn products(trial: &mut Trial<'_>, direct: &Direct) -> Result<()> {
     let Some(kernel) = direct.product else { return Ok(()) };
     let sides = [[1, 1, 1], [4, 4, 4], [1, 37, 1], [9, 21, 1], [13, 18, 17], [33, 300, 20]];
     for dtype in trial.types_where(|dtype| dtype != DataType::Bool) {

@@ -8,9 +8,9 @@ use super::tolerance::Tolerance;
 use super::trial::Trial;
 use crate::Result;
 use crate::backend::{Engine, Input, Written};
-use crate::expr::Graph;
 use crate::ops::selection::{Selection, nonzero};
 use crate::ops::stored::Stored;
+use crate::untyped::Graph;
 
 /// Random indices into a table: a lane for each lane along an axis, or a list for each of one or two axes.
 struct Picks {

@@ -7,10 +7,10 @@ use super::tolerance::Tolerance;
 use super::trial::Trial;
 use crate::Result;
 use crate::backend::ReduceOp::{Max, Min, Product, Sum};
-use crate::expr::Graph;
 use crate::ops::SearchSide;
 use crate::ops::scan::scan;
 use crate::ops::sort::{Sort, search};
+use crate::untyped::Graph;
 
 pub(super) fn scans(trial: &mut Trial<'_>) -> Result<()> {
     for op in [Sum, Product, Min, Max] {

@@ -7,7 +7,7 @@ use super::tolerance::Tolerance;
 use super::trial::Trial;
 use crate::Result;
 use crate::backend::{Input, MapOp};
-use crate::expr::{Graph, Term};
+use crate::untyped::{Graph, Term};
 
 /// The small shapes for every type, and the large ones for one type of each size.
 pub(super) fn shapes(dtype: DataType) -> impl Iterator<Item = &'static [usize]> {
@@ -57,9 +57,7 @@ pub(super) fn functions(trial: &mut Trial<'_>) -> Result<()> {
                 || Sample::new(&mut trial.rng, dtype, &shape, Arrangement::RowMajor, Values::Wild);
             let operands = (0..op.arity()).map(|_| operand()).collect::<Result<Vec<_>>>()?;
             trial.check(op.name(), &operands, Tolerance::of(op, dtype), &|engine, inputs| {
-                let mut graph = Graph::from(&inputs[0]);
-                graph.push_op(op, inputs.get(1).map(Term::from));
-                graph.eval(engine)
+                Graph::from(&inputs[0]).apply(op, inputs.get(1).map(Term::from)).eval(engine)
             })?;
         }
     }

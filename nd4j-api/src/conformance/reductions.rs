@@ -8,11 +8,11 @@ use super::tolerance::Tolerance;
 use super::trial::Trial;
 use crate::Result;
 use crate::args::sealed::Axes as _;
-use crate::array::Owned;
 use crate::backend::ReduceOp::{self, ArgMax, ArgMin, Max, Min, Product, Sum};
 use crate::backend::{Engine, MapOp};
-use crate::expr::Graph;
-use crate::ops::{matmul, reducer};
+use crate::lowering::reducer;
+use crate::ops::matmul;
+use crate::untyped::{Graph, Owned};
 
 pub(super) fn reduce(
     engine: &dyn Engine,

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use nd4j_buffer::{Buffer, Complex64, DataType, Element, Scalar, with_element};
 
-use crate::array::{Owned, transfer};
 use crate::backend::{Engine, Input, Reference};
+use crate::untyped::{Owned, transfer};
 use crate::{Layout, Result};
 
 /// Small shapes, of every rank that is treated differently.

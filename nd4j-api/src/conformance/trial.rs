@@ -5,8 +5,8 @@ use nd4j_buffer::{DataType, Element, Scalar, with_element};
 
 use super::sample::{Arrangement, Sample, Values};
 use super::tolerance::Tolerance;
-use crate::array::{Owned, transfer};
 use crate::backend::{Engine, Input, Output, Reference, Written};
+use crate::untyped::{Owned, transfer};
 use crate::{Error, Result};
 
 type Compute<'f> = &'f dyn Fn(&dyn Engine, &[Input<'_>]) -> Result<Owned>;

@@ -1,18 +1,17 @@
 //! Fused expressions.
 
-mod graph;
 mod operand;
 
 use std::fmt;
 use std::marker::PhantomData;
 
-pub(crate) use graph::{Graph, Term};
 use nd4j_buffer::Element;
 pub use operand::Operand;
-pub(crate) use operand::{Borrowed, Peek};
+pub(crate) use operand::{Borrowed, check_device};
 
 use crate::backend::MapOp;
 use crate::error::ResultExt;
+use crate::untyped::{Graph, Term};
 use crate::{Backend, INDArray, NdArray, NdView, Ordered, Result};
 
 /// A chain of elementwise operations that runs in one pass, with no intermediate arrays.
@@ -34,7 +33,7 @@ use crate::{Backend, INDArray, NdArray, NdView, Ordered, Result};
 #[derive(Clone)]
 #[must_use = "an expression computes nothing until it is evaluated"]
 pub struct Expr<'a, T, B> {
-    graph: Box<Graph<'a>>,
+    graph: Graph<'a>,
     backend: B,
     element: PhantomData<T>,
 }
@@ -45,42 +44,38 @@ unsafe impl<T: Sync, B: Send> Send for Expr<'_, T, B> {}
 unsafe impl<T: Sync, B: Sync> Sync for Expr<'_, T, B> {}
 
 impl<'a, T: Element, B: Backend> Expr<'a, T, B> {
+    #[inline]
     pub(crate) fn new(graph: Graph<'a>, backend: B) -> Self {
-        Self::boxed(Box::new(graph), backend)
-    }
-
-    fn boxed(graph: Box<Graph<'a>>, backend: B) -> Self {
         assert!(graph.dtype() == T::DTYPE);
         Self { graph, backend, element: PhantomData }
     }
 
+    #[inline]
     pub(crate) fn into_graph(self) -> (Graph<'a>, B) {
-        (*self.graph, self.backend)
+        (self.graph, self.backend)
     }
 
-    pub(crate) fn unary<U: Element>(mut self, op: MapOp) -> Expr<'a, U, B> {
-        self.graph.push_op(op, None);
-        Expr::boxed(self.graph, self.backend)
+    #[inline]
+    pub(crate) fn unary<U: Element>(self, op: MapOp) -> Expr<'a, U, B> {
+        Expr::new(self.graph.unary(op), self.backend)
     }
 
+    #[inline]
     pub(crate) fn binary<U: Element>(
         mut self,
         op: MapOp,
         right: impl Operand<T, B> + 'a,
     ) -> Expr<'a, U, B> {
         let right = self.admit(right);
-        self.graph.push_op(op, Some(right));
-        Expr::boxed(self.graph, self.backend)
+        Expr::new(self.graph.binary(op, right), self.backend)
     }
 
     /// `left op self`.
     pub(crate) fn after(self, left: T, op: MapOp) -> Self {
-        Self::new(
-            Graph::new(Term::constant(left)).binary(op, Term::Graph(self.graph)),
-            self.backend,
-        )
+        Self::new(self.graph.after(Term::constant(left), op), self.backend)
     }
 
+    #[inline]
     fn admit<U>(&mut self, operand: impl Operand<U, B> + 'a) -> Term<'a> {
         if let Some(other) = operand.operand_backend() {
             self.graph.require_same(&self.backend, other);
@@ -89,9 +84,8 @@ impl<'a, T: Element, B: Backend> Expr<'a, T, B> {
     }
 
     /// Converts each value as `as` does; see [`Element::cast`].
-    pub fn cast<U: Element>(mut self) -> Expr<'a, U, B> {
-        self.graph.push_cast(self.graph.root(), U::DTYPE);
-        Expr::boxed(self.graph, self.backend)
+    pub fn cast<U: Element>(self) -> Expr<'a, U, B> {
+        Expr::new(self.graph.cast(U::DTYPE), self.backend)
     }
 
     /// Raises each value to `low`, and then lowers it to `high`. NaN stays NaN.
@@ -157,7 +151,6 @@ impl<'a, T: Element, B: Backend> From<NdView<'a, T, B>> for Expr<'a, T, B> {
 
 impl<T, B> fmt::Debug for Expr<'_, T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (program, inputs) = (self.graph.program(), self.graph.inputs());
-        f.debug_struct("Expr").field("program", program).field("inputs", &inputs).finish()
+        self.graph.fmt(f)
     }
 }

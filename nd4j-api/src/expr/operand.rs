@@ -5,10 +5,12 @@ use std::marker::PhantomData;
 use nd4j_buffer::Element;
 
 use super::Expr;
-use super::graph::{Owner, Term};
+use crate::array::check_same_device;
 use crate::array::sealed::Readable;
 use crate::backend::Input;
-use crate::{Backend, INDArray, NdArray, NdGuard, NdView, NdViewMut};
+use crate::shortcut::Peek;
+use crate::untyped::{Owned, Owner, Term};
+use crate::{Backend, INDArray, NdArray, NdGuard, NdView, NdViewMut, Result};
 
 /// The other operand of an elementwise operation on elements of type `T`: a number, an array or
 /// view (by reference or by value), or an [`Expr`], which is then fused with the operation.
@@ -24,9 +26,6 @@ pub trait Operand<T, B>: IntoTerm<T, B> {}
 
 /// Seals [`Operand`], and holds its workings.
 pub trait IntoTerm<T, B>: Sized {
-    /// Whether `into_donor` can succeed.
-    const MAY_DONATE: bool = false;
-
     fn peek(&self) -> Peek<'_, T>;
 
     fn operand_backend(&self) -> Option<&B>;
@@ -35,19 +34,23 @@ pub trait IntoTerm<T, B>: Sized {
     where
         Self: 'a;
 
-    /// The array, if it was given away and its memory may hold a result.
+    /// Whether this is an array that was given away, and whose memory may hold a result.
     #[inline]
-    fn into_donor(self) -> Result<NdArray<T, B>, Self> {
-        Err(self)
+    fn is_reusable(&self) -> bool {
+        false
+    }
+
+    /// The array, if it was given away.
+    #[inline]
+    fn into_donor(self) -> Option<Owned> {
+        None
     }
 }
 
-/// A look at an operand that costs nothing.
-#[derive(Clone, Copy, Debug)]
-pub enum Peek<'a, T> {
-    Number(T),
-    Array(&'a Input<'a>),
-    Expression,
+/// Checks that an operand is a number, or is on `backend`.
+#[inline(always)]
+pub(crate) fn check_device<T, B: Backend>(backend: &B, operand: &impl Operand<T, B>) -> Result<()> {
+    operand.operand_backend().map_or(Ok(()), |other| check_same_device(backend, other))
 }
 
 impl<T: Element, B: Backend> Operand<T, B> for T {}
@@ -60,6 +63,7 @@ impl<T: Element, B: Backend> IntoTerm<T, B> for T {
     fn operand_backend(&self) -> Option<&B> {
         None
     }
+    #[inline]
     fn into_term<'a>(self) -> Term<'a> {
         Term::constant(self)
     }
@@ -77,6 +81,7 @@ macro_rules! arrays {
             fn operand_backend(&self) -> Option<&B> {
                 Some(self.backend())
             }
+            #[inline]
             fn into_term<'a>(self) -> Term<'a> where Self: 'a {
                 let $this = self;
                 $term
@@ -105,11 +110,11 @@ impl<'a, T, B> Borrowed<'a, T, B> {
 }
 
 arrays! {
-    Borrowed<'_, T, B> => |array| array.raw_input().into();
-    &NdArray<T, B> => |array| array.raw_input().into();
-    &NdView<'_, T, B> => |view| view.raw_input().into();
-    &NdViewMut<'_, T, B> => |view| view.raw_input().into();
-    &NdGuard<'_, T, B> => |guard| guard.raw_input().into();
+    Borrowed<'_, T, B> => |array| Term::Borrowed(array.raw_input());
+    &NdArray<T, B> => |array| Term::Borrowed(array.raw_input());
+    &NdView<'_, T, B> => |view| Term::Borrowed(view.raw_input());
+    &NdViewMut<'_, T, B> => |view| Term::Borrowed(view.raw_input());
+    &NdGuard<'_, T, B> => |guard| Term::Borrowed(guard.raw_input());
     NdViewMut<'_, T, B> => |view| view.into_view().into_term();
     NdView<'_, T, B> => |view| {
         // SAFETY: a term, and then its graph, keeps the owner beside the input.
@@ -117,11 +122,13 @@ arrays! {
         Term::Array(input, copy.map(|storage| Owner { storage, donor: false }))
     };
     NdArray<T, B> => |array| array.into_owned().0.into(), {
-        const MAY_DONATE: bool = true;
-
         #[inline]
-        fn into_donor(self) -> Result<Self, Self> {
-            if self.owned().storage().is_reusable() { Ok(self) } else { Err(self) }
+        fn is_reusable(&self) -> bool {
+            self.owned().storage().is_reusable()
+        }
+        #[inline]
+        fn into_donor(self) -> Option<Owned> {
+            Some(self.into_owned().0)
         }
     };
 }

@@ -7,9 +7,9 @@ use std::path::Path;
 use nd4j_buffer::{DataBuffer, DataType, DataView, Element};
 
 use super::file::{buffered, write_atomically};
-use crate::array::transfer;
 use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
+use crate::untyped::transfer;
 use crate::{
     AnyArray, Backend, Error, ErrorKind, INDArray, Layout, NdArray, NdView, NdViewMut, Order,
     Result,

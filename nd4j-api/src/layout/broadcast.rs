@@ -39,17 +39,24 @@ pub(crate) fn broadcast_into(common: &mut PerAxis<usize>, shape: &[usize]) -> Re
 }
 
 impl Layout {
+    /// Checks that the elements can be repeated to fill `shape`.
+    #[inline]
+    pub(crate) fn check_broadcast(&self, shape: &[usize]) -> Result<()> {
+        let mut pairs = self.shape().iter().rev().zip(shape.iter().rev());
+        if self.rank() > shape.len() || pairs.any(|(&from, &to)| from != to && from != 1) {
+            let rule = "the first does not broadcast to the second";
+            return Err(Error::mismatch("broadcast_to", self.shape(), shape, rule));
+        }
+        Ok(())
+    }
+
     /// Repeats the elements, by strides of 0, to fill `shape`. The result is only for reading.
     pub(crate) fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
         if self.shape() == shape {
             return Ok(self.clone());
         }
         check_shape(shape)?;
-        let mut pairs = self.shape().iter().rev().zip(shape.iter().rev());
-        if self.rank() > shape.len() || pairs.any(|(&from, &to)| from != to && from != 1) {
-            let rule = "the first does not broadcast to the second";
-            return Err(Error::mismatch("broadcast_to", self.shape(), shape, rule));
-        }
+        self.check_broadcast(shape)?;
         let padded = std::iter::repeat_n((1, 0), shape.len() - self.rank()).chain(self.axes());
         let axes =
             padded.zip(shape).map(|((len, stride), &to)| (to, if len == to { stride } else { 0 }));

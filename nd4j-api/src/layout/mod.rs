@@ -67,7 +67,7 @@ pub struct Layout {
     /// Padded with zeros, so that whole arrays can be compared.
     shape: [usize; INLINE_RANK],
     strides: [isize; INLINE_RANK],
-    /// Takes the place of both above `INLINE_RANK`.
+    /// Above `INLINE_RANK`, all the axes.
     wide: Option<Box<Wide>>,
     offset: usize,
     len: usize,
@@ -189,31 +189,11 @@ impl Layout {
     ///
     /// # Panics
     /// The lengths overflow. Those that do not come from one layout need [`check_shape`] first.
+    #[inline]
     pub(crate) fn from_axes(offset: usize, axes: impl IntoIterator<Item = (usize, isize)>) -> Self {
-        let mut layout = Self::SCALAR;
-        for (len, stride) in axes {
-            let axis = layout.rank();
-            if axis < INLINE_RANK {
-                (layout.shape[axis], layout.strides[axis]) = (len, stride);
-            } else {
-                layout.push_wide(len, stride);
-            }
-            layout.rank += 1;
-            layout.len = layout.len.checked_mul(len).expect("the shape has been checked");
-        }
-        // An empty layout points at the start, wherever it was cut from.
-        layout.offset = if layout.is_empty() { 0 } else { offset };
-        layout.row_major = layout.is_empty() || is_packed(layout.axes().rev());
-        layout
-    }
-
-    #[cold]
-    fn push_wide(&mut self, len: usize, stride: isize) {
-        let wide = self.wide.get_or_insert_with(|| {
-            Box::new(Wide { shape: self.shape[..].into(), strides: self.strides[..].into() })
-        });
-        wide.shape.push(len);
-        wide.strides.push(stride);
+        let mut layout = Growing::new();
+        axes.into_iter().for_each(|axis| layout.push(axis));
+        layout.at(offset)
     }
 
     /// The length of each axis.
@@ -291,7 +271,12 @@ impl Layout {
     /// The (length, stride) of one axis.
     #[inline]
     pub(crate) fn axis(&self, axis: usize) -> (usize, isize) {
-        (self.shape()[axis], self.strides()[axis])
+        assert!(axis < self.rank());
+        // The first axes of a wide layout are in both places.
+        match &self.wide {
+            Some(wide) if axis >= INLINE_RANK => (wide.shape[axis], wide.strides[axis]),
+            _ => (self.shape[axis % INLINE_RANK], self.strides[axis % INLINE_RANK]),
+        }
     }
 
     /// The same axes from another first element.
@@ -300,26 +285,14 @@ impl Layout {
         Self { offset: if self.is_empty() { 0 } else { offset }, ..self.clone() }
     }
 
-    /// Whether the rank is low enough that nothing is allocated.
-    #[inline]
-    pub(crate) fn is_inline(&self) -> bool {
-        self.wide.is_none()
-    }
-
-    /// [`at_offset`](Self::at_offset) 0 without a branch, for a layout that [is inline](Self::is_inline).
-    #[inline]
-    pub(crate) fn inline_at_start(&self) -> Self {
-        debug_assert!(self.is_inline());
-        Self { wide: None, offset: 0, ..*self }
-    }
-
-    /// The elements of a row-major contiguous layout, along one axis.
-    #[inline]
-    pub(crate) fn flattened(&self) -> Self {
-        assert!(self.row_major);
-        let mut flat = Self { offset: self.offset, len: self.len, rank: 1, ..Self::SCALAR };
-        (flat.shape[0], flat.strides[0]) = (self.len, 1);
-        flat
+    /// A vector that is not empty as a matrix, whose axis `unit` has length 1.
+    #[inline(always)]
+    pub(crate) fn as_matrix(&self, unit: usize) -> Self {
+        assert!(self.rank == 1);
+        let mut matrix =
+            Self { shape: [1, 1, 0, 0], strides: [0; INLINE_RANK], wide: None, rank: 2, ..*self };
+        (matrix.shape[1 - unit], matrix.strides[1 - unit]) = (self.shape[0], self.strides[0]);
+        matrix
     }
 
     /// Whether the shapes are equal, in a few instructions at the usual ranks.
@@ -331,14 +304,19 @@ impl Layout {
     }
 
     /// The position of the element at `index`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn position(&self, index: &[impl crate::SignedIndex]) -> Result<usize> {
+        #[cold]
+        fn refusal(layout: &Layout, count: usize) -> Error {
+            let rule = format!("takes {} indices, not {count}", layout.rank());
+            Error::shape("index", layout.shape(), rule)
+        }
         if index.len() != self.rank() {
-            let rule = format!("takes {} indices, not {}", self.rank(), index.len());
-            return Err(Error::shape("index", self.shape(), rule));
+            return Err(refusal(self, index.len()));
         }
         let mut position = self.offset;
-        for (axis, (&index, (len, stride))) in index.iter().zip(self.axes()).enumerate() {
+        for (axis, &index) in index.iter().enumerate() {
+            let (len, stride) = self.axis(axis);
             position = advance(position, resolve_index(index, axis, len)?, stride);
         }
         Ok(position)
@@ -363,6 +341,60 @@ impl Layout {
             let extent = len.saturating_sub(1) as i128 * stride as i128;
             (low + extent.min(0), high + extent.max(0))
         })
+    }
+}
+
+/// A layout that is given its axes one by one, slowest first.
+struct Growing {
+    layout: Layout,
+    /// The stride of the last axis that is longer than 1, if there is one.
+    stride: Option<isize>,
+}
+
+impl Growing {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { layout: Layout::SCALAR, stride: None }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, (len, stride): (usize, isize)) {
+        #[cold]
+        fn widened(
+            wide: Option<Box<Wide>>,
+            inline: ([usize; INLINE_RANK], [isize; INLINE_RANK]),
+            axis: (usize, isize),
+        ) -> Box<Wide> {
+            let mut wide = wide.unwrap_or_else(|| {
+                Box::new(Wide { shape: inline.0[..].into(), strides: inline.1[..].into() })
+            });
+            wide.shape.push(axis.0);
+            wide.strides.push(axis.1);
+            wide
+        }
+        let (axis, layout) = (self.layout.rank(), &mut self.layout);
+        if axis < INLINE_RANK {
+            (layout.shape[axis], layout.strides[axis]) = (len, stride);
+        } else {
+            layout.wide =
+                Some(widened(layout.wide.take(), (layout.shape, layout.strides), (len, stride)));
+        }
+        layout.rank += 1;
+        layout.len = layout.len.checked_mul(len).expect("the shape has been checked");
+        if len != 1 {
+            let outer = self.stride.replace(stride);
+            layout.row_major &=
+                outer.is_none_or(|outer| outer == stride.wrapping_mul(len as isize));
+        }
+    }
+
+    #[inline(always)]
+    fn at(self, offset: usize) -> Layout {
+        let Self { mut layout, stride } = self;
+        // An empty layout points at the start, wherever it was cut from.
+        layout.offset = if layout.is_empty() { 0 } else { offset };
+        layout.row_major = layout.is_empty() || layout.row_major && stride.is_none_or(|it| it == 1);
+        layout
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use super::{Layout, advance, check_shape};
+use super::{Growing, Layout, MAX_RANK, advance, check_shape};
 use crate::args::{PerAxis, resolve_axis, resolve_index};
 use crate::{Error, Result, SignedIndex};
 
@@ -75,17 +75,20 @@ pub struct Span {
 
 impl Span {
     /// From `start` up to but not including `end`; `None` is as far as the axis goes.
+    #[inline]
     pub fn new(start: Option<isize>, end: Option<isize>) -> Self {
         Self { start, end, includes_end: false, step: 1 }
     }
 
     /// Takes every `step`th index. A negative step walks from `start` down towards `end`.
     #[must_use]
+    #[inline]
     pub fn step(self, step: impl SignedIndex) -> Self {
         Self { step: step.to_isize(), ..self }
     }
 
     /// The first index and the number of indices, on an axis of length `len`.
+    #[inline(always)]
     fn resolve(self, len: usize) -> Result<(usize, usize)> {
         let (len, direction) = (len as isize, self.step.signum());
         let (near, far) = match direction {
@@ -108,6 +111,7 @@ impl Span {
 macro_rules! ranges {
     ($($range:ident: |$r:ident| $start:expr, $end:expr, $includes_end:expr;)*) => {$(
         impl<I: SignedIndex> From<$range<I>> for Span {
+            #[inline]
             fn from($r: $range<I>) -> Self {
                 let (start, end): (Option<I>, Option<I>) = ($start, $end);
                 let span = Self::new(start.map(I::to_isize), end.map(I::to_isize));
@@ -115,6 +119,7 @@ macro_rules! ranges {
             }
         }
         impl<I: SignedIndex> From<$range<I>> for SliceItem {
+            #[inline]
             fn from(range: $range<I>) -> Self {
                 Self::Span(range.into())
             }
@@ -130,50 +135,51 @@ ranges! {
 }
 
 impl From<RangeFull> for Span {
+    #[inline]
     fn from(_: RangeFull) -> Self {
         Self::new(None, None)
     }
 }
 
 impl From<RangeFull> for SliceItem {
+    #[inline]
     fn from(all: RangeFull) -> Self {
         Self::Span(all.into())
     }
 }
 
 impl From<Span> for SliceItem {
+    #[inline]
     fn from(span: Span) -> Self {
         Self::Span(span)
     }
 }
 
 impl<I: SignedIndex> From<I> for SliceItem {
+    #[inline]
     fn from(index: I) -> Self {
         Self::Index(index.to_isize())
     }
 }
 
 impl Layout {
+    /// Inlined where the kinds of the items are known, little is left of this but their arithmetic.
+    #[inline(always)]
     pub(crate) fn sliced(&self, items: &[SliceItem]) -> Result<Self> {
-        let count = |wanted: SliceItem| items.iter().filter(|&&item| item == wanted).count();
-        let ellipses = count(SliceItem::Ellipsis);
-        if ellipses > 1 {
-            return Err(Error::argument(
-                "slice",
-                format!("{ellipses} ellipses, of which one is allowed"),
-            ));
+        let count = |is: fn(&SliceItem) -> bool| items.iter().filter(|item| is(item)).count();
+        let ellipses = count(|item| matches!(item, SliceItem::Ellipsis));
+        let used = items.len() - ellipses - count(|item| matches!(item, NewAxis));
+        if ellipses > 1 || used > self.rank() {
+            return Err(self.refuse_slice(ellipses, used));
         }
-        let used = items.len() - ellipses - count(NewAxis);
-        let Some(spare) = self.rank().checked_sub(used) else {
-            return Err(Error::shape("slice", self.shape(), format!("has fewer than {used} axes")));
-        };
-        let (mut axes, mut offset, mut axis) = (PerAxis::new(), self.offset(), 0);
+        let (mut layout, mut offset, mut axis) = (Growing::new(), self.offset(), 0);
         for &item in items {
             match item {
-                SliceItem::NewAxis => axes.push((1, 0)),
+                SliceItem::NewAxis => layout.push((1, 0)),
                 SliceItem::Ellipsis => {
-                    axes.extend(self.axes().skip(axis).take(spare));
-                    axis += spare;
+                    let spare = axis..axis + self.rank() - used;
+                    axis = spare.end;
+                    spare.for_each(|axis| layout.push(self.axis(axis)));
                 }
                 SliceItem::Index(index) => {
                     let (len, stride) = self.axis(axis);
@@ -184,15 +190,33 @@ impl Layout {
                     let (len, stride) = self.axis(axis);
                     let (start, len) = span.resolve(len)?;
                     offset = advance(offset, start, stride);
-                    axes.push((len, if len > 1 { stride.wrapping_mul(span.step) } else { stride }));
+                    layout
+                        .push((len, if len > 1 { stride.wrapping_mul(span.step) } else { stride }));
                     axis += 1;
                 }
             }
         }
-        axes.extend(self.axes().skip(axis));
-        let layout = Self::from_axes(offset, axes);
-        check_shape(layout.shape())?;
+        if axis < self.rank() {
+            layout = self.with_axes_from(axis, layout);
+        }
+        let layout = layout.at(offset);
+        if layout.rank() > MAX_RANK {
+            check_shape(layout.shape())?;
+        }
         Ok(layout)
+    }
+
+    fn with_axes_from(&self, first: usize, mut layout: Growing) -> Growing {
+        (first..self.rank()).for_each(|axis| layout.push(self.axis(axis)));
+        layout
+    }
+
+    #[cold]
+    fn refuse_slice(&self, ellipses: usize, used: usize) -> Error {
+        match ellipses {
+            0 | 1 => Error::shape("slice", self.shape(), format!("has fewer than {used} axes")),
+            _ => Error::argument("slice", format!("{ellipses} ellipses, of which one is allowed")),
+        }
     }
 
     pub(crate) fn sliced_axis(&self, axis: isize, span: Span) -> Result<Self> {

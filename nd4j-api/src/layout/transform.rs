@@ -68,14 +68,19 @@ impl Layout {
     }
 
     /// Fixes `axis` at `index` and removes it.
+    #[inline]
     pub(crate) fn indexed(&self, axis: isize, index: isize) -> Result<Self> {
         let axis = resolve_axis(axis, self.rank())?;
-        let mut axes: PerAxis<_> = self.axes().collect();
-        let (len, stride) = axes.remove(axis);
-        Ok(Self::from_axes(advance(self.offset(), resolve_index(index, axis, len)?, stride), axes))
+        let (len, stride) = self.axis(axis);
+        let others = (0..self.rank()).filter(|&other| other != axis).map(|other| self.axis(other));
+        Ok(Self::from_axes(
+            advance(self.offset(), resolve_index(index, axis, len)?, stride),
+            others,
+        ))
     }
 
     /// [`indexed`](Self::indexed), for a matrix only.
+    #[inline]
     pub(crate) fn matrix_line(&self, axis: isize, index: isize) -> Result<Self> {
         if self.rank() != 2 {
             return Err(Error::shape("row", self.shape(), "is not a matrix"));

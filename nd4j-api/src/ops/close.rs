@@ -4,7 +4,7 @@ use nd4j_buffer::DataType;
 
 use crate::backend::MapOp;
 use crate::error::ResultExt;
-use crate::expr::Graph;
+use crate::untyped::Graph;
 use crate::{Error, Expr, INDArray, NdArray, Operand, Result};
 
 /// Comparisons that allow for rounding. In a test, [`assert_close!`](crate::assert_close) also says

@@ -1,10 +1,10 @@
 //! Running the caller's own functions over elements on the host.
 
 use crate::args::PerAxis;
-use crate::array::Owned;
 use crate::backend::Written;
 use crate::error::ResultExt;
 use crate::layout::broadcast_into;
+use crate::untyped::Owned;
 use crate::{
     Element, HostBackend, INDArray, INDArrayMut, Layout, NdArray, Offsets, Order, Result, plan,
 };

@@ -2,14 +2,12 @@
 
 use super::stored::{apply, graph_of};
 use super::{Elementwise, Views};
-use crate::array::Owned;
-use crate::backend::{Engine, MapOp, Output, Written};
+use crate::backend::MapOp;
 use crate::error::ResultExt;
-use crate::expr::Graph;
-use crate::layout::broadcast_into;
+use crate::untyped::interleave;
 use crate::{
-    Backend, Complex, ComplexNumber, DataType, Element, Float, INDArray, INDArrayMut, Layout,
-    NdArray, NdView, NdViewMut, Number, Operand, Result,
+    Backend, Complex, ComplexNumber, Element, Float, INDArray, INDArrayMut, NdArray, NdView,
+    NdViewMut, Number, Operand, Result,
 };
 
 type Part<A> = <<A as INDArray>::Elem as Number>::Real;
@@ -128,22 +126,4 @@ where
             interleave(engine, Complex::<R>::DTYPE, [MapOp::Cos, MapOp::Sin].map(part))
         })
     }
-}
-
-/// A row-major array of the complex `dtype` from its real and imaginary parts.
-pub(crate) fn interleave(
-    engine: &dyn Engine,
-    dtype: DataType,
-    parts: [Graph<'_>; 2],
-) -> Result<Owned> {
-    let mut shape = parts[0].shape()?;
-    broadcast_into(&mut shape, &parts[1].shape()?)?;
-    Owned::build(engine, dtype, Layout::row_major(&shape)?, |output| {
-        for (i, part) in parts.iter().enumerate() {
-            // SAFETY: this is one part of each element of the output, which is not otherwise used.
-            part.eval_into(engine, unsafe { Output::new(output.as_input().component(i), false) })?;
-        }
-        // SAFETY: both parts of every element were written.
-        Ok(unsafe { Written::promise() })
-    })
 }

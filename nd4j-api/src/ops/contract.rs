@@ -3,14 +3,13 @@
 use std::cmp::Reverse;
 
 use super::matmul::matmul;
-use super::reducer;
 use super::stored::Stored;
 use crate::args::sealed::Axes as _;
 use crate::args::{PerAxis, resolve_axes};
-use crate::array::Owned;
 use crate::backend::{Engine, Input};
-use crate::expr::Graph;
 use crate::layout::check_shape;
+use crate::lowering::reducer;
+use crate::untyped::{Graph, Owned};
 use crate::{Error, Result};
 
 /// An axis of the left operand and one of the right, of equal length.

@@ -1,10 +1,9 @@
 //! New arrays after the pattern of one that exists.
 
-use super::evaluate;
 use super::stored::apply;
 use crate::error::ResultExt;
-use crate::expr::Graph;
-use crate::{Element, INDArray, Layout, NdArray, Order};
+use crate::untyped::Graph;
+use crate::{Element, INDArray, Layout, NDArrayFactory, NdArray, Order};
 
 /// New arrays with this one's shape, element type and device.
 ///
@@ -29,11 +28,7 @@ pub trait Copies: INDArray {
     /// A row-major array with `value` everywhere.
     #[track_caller]
     fn full_like(&self, value: Self::Elem) -> NdArray<Self::Elem, Self::Backend> {
-        let layout = Layout::row_major(self.shape());
-        layout
-            .and_then(|layout| evaluate::full(self.backend(), layout, value))
-            .within("full_like")
-            .or_panic()
+        self.backend().full(self.shape(), value).within("full_like").or_panic()
     }
 
     /// A row-major array of zeros.

@@ -37,7 +37,7 @@ macro_rules! reading {
         where
             Self::Elem: $class,
         {
-            evaluate::into(self, MapOp::$op, None::<Self::Elem>, out)
+            evaluate::into(out, (MapOp::$op, None), Some(self), None::<Self::Elem>)
         }
     };
     ({$($doc:tt)*} $op:ident [$name:ident $into:ident] $arity:tt $class:ident $result:ident) => {
@@ -53,7 +53,7 @@ macro_rules! reading {
         where
             Self::Elem: $class,
         {
-            evaluate::binary(self.backend(), function!($arity $op), Borrowed::new(self), other)
+            evaluate::new_array(self.backend(), function!($arity $op), Borrowed::new(self), Some(other))
         }
 
         #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), "), written to `out`.")]
@@ -68,7 +68,7 @@ macro_rules! reading {
         where
             Self::Elem: $class,
         {
-            evaluate::into(self, MapOp::$op, Some(other), out)
+            evaluate::into(out, function!($arity $op), Some(self), Some(other))
         }
     };
 }

@@ -1,20 +1,19 @@
-//! Running one elementwise operation at once: by the short cut if it applies, and otherwise by a plan.
+//! Running one elementwise operation at once.
 
 use nd4j_buffer::Element;
 
-use super::direct::{self, Call, Exact};
-use crate::array::{Owned, check_same_device};
+use crate::array::check_same_device;
+use crate::array::sealed::Readable;
 use crate::backend::{Engine, MapOp, Output};
 use crate::error::ResultExt;
-use crate::expr::{Graph, Peek, Term};
-use crate::{Backend, INDArray, INDArrayMut, Layout, NdArray, NdViewMut, Number, Operand, Result};
-
-/// An operation, with the function that may stand in for its kernel.
-pub(super) type Function<T, U> = (MapOp, Exact<T, U>);
+use crate::expr::{Borrowed, check_device};
+use crate::shortcut::{Function, Peek, Shortcut};
+use crate::untyped::{Graph, Owned, Term};
+use crate::{Backend, INDArray, INDArrayMut, NdArray, NdViewMut, Number, Operand, Result};
 
 #[inline(always)]
 pub(super) fn arithmetic<T: Number>(op: MapOp) -> Function<T, T> {
-    let exact: Exact<T, T> = match op {
+    let exact: Option<fn(T, T) -> T> = match op {
         MapOp::Add => Some(T::plus),
         MapOp::Subtract => Some(T::minus),
         MapOp::Multiply => Some(T::times),
@@ -22,11 +21,6 @@ pub(super) fn arithmetic<T: Number>(op: MapOp) -> Function<T, T> {
         _ => None,
     };
     (op, exact)
-}
-
-#[inline(always)]
-pub(super) fn check_device<T, B: Backend>(backend: &B, operand: &impl Operand<T, B>) -> Result<()> {
-    operand.operand_backend().map_or(Ok(()), |other| check_same_device(backend, other))
 }
 
 #[inline(always)]
@@ -41,109 +35,114 @@ fn planned(
     left: Term<'_>,
     right: Option<Term<'_>>,
 ) -> Result<Owned> {
-    let mut graph = Graph::new(left);
-    graph.push_op(op, right);
-    named(op, graph.eval(engine))
+    named(op, Graph::new(left).apply(op, right).eval(engine))
 }
 
+/// Writes to `output`, which is also the left operand if there is no other.
 #[inline(never)]
-fn planned_in_place<'a>(
+fn planned_into<'a>(
     engine: &dyn Engine,
     op: MapOp,
+    [left, right]: [Option<Term<'a>>; 2],
     output: Output<'a>,
-    right: Option<Term<'a>>,
 ) -> Result<()> {
-    let mut graph = Graph::from(output.as_input());
-    graph.push_op(op, right);
-    graph.eval_into(engine, output).map(drop)
+    let left = left.map_or_else(|| Graph::from(output.as_input()), Graph::new);
+    named(op, left.apply(op, right).eval_into(engine, output).map(drop))
 }
 
-#[inline]
-pub(super) fn unary<A: INDArray, U: Element>(
-    op: MapOp,
-    array: &A,
-) -> Result<NdArray<U, A::Backend>> {
-    let (backend, input) = (array.backend(), array.raw_input());
-    match Call::<A::Elem, U>::new(backend, (op, None), input.layout(), [Peek::Array(input); 2]) {
-        // SAFETY: the operand is borrowed, and the layout is the same.
-        Some(call) => named(op, unsafe { call.run_into_new(backend, input.layout()) }),
-        None => Ok(NdArray::new(planned(backend, op, input.into(), None)?, backend.clone())),
-    }
-}
-
+/// `left op right`, or `op(left)` with no `right`. An operand that was given away may hold the result.
 #[inline(always)]
-pub(super) fn binary<T: Element, U: Element, B: Backend>(
+pub(super) fn new_array<T: Element, U: Element, B: Backend, L: Operand<T, B>, R: Operand<T, B>>(
     backend: &B,
     function: Function<T, U>,
-    left: impl Operand<T, B>,
-    right: impl Operand<T, B>,
+    left: L,
+    right: Option<R>,
 ) -> Result<NdArray<U, B>> {
-    let (op, peeks) = (function.0, [left.peek(), right.peek()]);
-    named(op, check_device(backend, &right))?;
-    if let Some(layout) = direct::leading(peeks[0], peeks[1])
-        && let Some(call) = Call::new(backend, function, layout, peeks)
+    let op = function.0;
+    named(op, right.as_ref().map_or(Ok(()), |right| check_device(backend, right)))?;
+    let peeks = [left.peek(), right.as_ref().map_or(left.peek(), R::peek)];
+    let whole = match peeks {
+        [Peek::Array(left), Peek::Array(right)] if left.layout().rank() == 0 => {
+            Some(right.layout())
+        }
+        [Peek::Array(input), _] | [_, Peek::Array(input)] => Some(input.layout()),
+        _ => None,
+    };
+    if let Some(whole) = whole
+        && let Some(call) = Shortcut::new(backend, whole).and_then(|it| it.call(function, peeks))
     {
-        // SAFETY: the operands are alive, and the layout is the same.
-        return named(op, unsafe { call.run_into_new(backend, layout) });
+        let fits = call.full_sized().map(|is| is && T::DTYPE == U::DTYPE);
+        let into_donor = |donor: Option<Owned>| {
+            let donor = donor.expect("the operand was given away");
+            // SAFETY: the donor is a full-sized operand whose memory no other shares, and the other
+            // operand is still alive.
+            unsafe { call.run(donor.input().first()) };
+            Ok(NdArray::new(donor, backend.clone()))
+        };
+        if fits[0] && left.is_reusable() {
+            return into_donor(left.into_donor());
+        } else if fits[1] && right.as_ref().is_some_and(R::is_reusable) {
+            return into_donor(right.and_then(R::into_donor));
+        }
+        // SAFETY: the operands are alive, and the call writes a result for each element of the layout.
+        let result = unsafe {
+            Owned::filled(whole, |out| {
+                call.run(out);
+                Some(())
+            })
+        };
+        if let Some(result) = result {
+            return Ok(NdArray::new(result, backend.clone()));
+        }
     }
-    Ok(NdArray::new(
-        planned(backend, op, left.into_term(), Some(right.into_term()))?,
-        backend.clone(),
-    ))
+    let result = planned(backend, op, left.into_term(), right.map(|right| right.into_term()))?;
+    Ok(NdArray::new(result, backend.clone()))
 }
 
 /// What an operator computes.
 #[inline(always)]
 #[track_caller]
-pub(super) fn operator<T: Element, B: Backend, L: Operand<T, B>, R: Operand<T, B>>(
+pub(super) fn operator<T: Element, B: Backend>(
     backend: &B,
     function: Function<T, T>,
-    left: L,
-    right: R,
+    left: impl Operand<T, B>,
+    right: impl Operand<T, B>,
 ) -> NdArray<T, B> {
-    if const { !L::MAY_DONATE && !R::MAY_DONATE }
-        && right.operand_backend().is_none_or(|other| backend == other)
-        && let Some(result) = direct::tiny(backend, function.1, [left.peek(), right.peek()])
-    {
-        return result;
-    }
-    binary_reusing(backend, function, left, right).or_panic()
+    new_array(backend, function, left, Some(right)).or_panic()
 }
 
-/// [`binary`] for a result of the operands' type, which can take over the memory of one of them.
+/// A method of one operand that returns its value, or panics.
+#[inline]
+#[track_caller]
+pub(super) fn infallible<A: INDArray, U: Element>(op: MapOp, array: &A) -> NdArray<U, A::Backend> {
+    new_array(array.backend(), (op, None), Borrowed::new(array), None::<A::Elem>).or_panic()
+}
+
+/// `out = left op right`, where `out` is its own left operand if there is no other.
 #[inline(always)]
-fn binary_reusing<T: Element, B: Backend, L: Operand<T, B>, R: Operand<T, B>>(
-    backend: &B,
-    function: Function<T, T>,
-    mut left: L,
-    mut right: R,
-) -> Result<NdArray<T, B>> {
-    let peeks = [left.peek(), right.peek()];
-    if const { L::MAY_DONATE || R::MAY_DONATE }
-        && check_device(backend, &right).is_ok()
-        && let Some(layout) = direct::leading(peeks[0], peeks[1])
-        && let Some(call) = Call::new(backend, function, layout, peeks)
+pub(super) fn into<T: Element, O: INDArrayMut, R: Operand<T, O::Backend>>(
+    out: &mut O,
+    function: Function<T, O::Elem>,
+    left: Option<&impl INDArray<Elem = T, Backend = O::Backend>>,
+    right: Option<R>,
+) -> Result<()> {
+    let op = function.0;
+    named(op, left.map_or(Ok(()), |left| check_same_device(left.backend(), out.backend())))?;
+    named(op, right.as_ref().map_or(Ok(()), |right| check_device(out.backend(), right)))?;
+    named(op, out.make_writable())?;
+    assert!(left.is_some() || T::DTYPE == O::Elem::DTYPE);
+    let (target, left) = (out.raw_input(), left.map(Readable::raw_input));
+    let first = Peek::Array(left.unwrap_or(target));
+    let peeks = [first, right.as_ref().map_or(first, R::peek)];
+    if let Some(call) =
+        Shortcut::new(out.backend(), target.layout()).and_then(|it| it.call(function, peeks))
     {
-        let finish = |donor: NdArray<T, B>| {
-            // SAFETY: the donor is a full-sized operand whose memory no other shares, and the other
-            // operand is still alive.
-            unsafe { call.run(crate::array::sealed::Readable::raw_input(&donor).first()) };
-            Ok(donor)
-        };
-        if call.full_sized()[0] {
-            match left.into_donor() {
-                Ok(donor) => return finish(donor),
-                Err(kept) => left = kept,
-            }
-        }
-        if call.full_sized()[1] {
-            match right.into_donor() {
-                Ok(donor) => return finish(donor),
-                Err(kept) => right = kept,
-            }
-        }
+        // SAFETY: `out` is writable and borrowed mutably, so no other operand overlaps it.
+        unsafe { call.run(target.first()) };
+        return Ok(());
     }
-    binary(backend, function, left, right)
+    let (output, backend) = NdViewMut::of(out)?.into_output();
+    planned_into(&backend, op, [left.map(Term::Borrowed), right.map(|it| it.into_term())], output)
 }
 
 /// `array = array op right`, or `array = op(array)` with no `right`.
@@ -153,71 +152,5 @@ pub(super) fn in_place<A: INDArrayMut>(
     function: Function<A::Elem, A::Elem>,
     right: Option<impl Operand<A::Elem, A::Backend>>,
 ) -> Result<()> {
-    let op = function.0;
-    named(op, right.as_ref().map_or(Ok(()), |right| check_device(array.backend(), right)))?;
-    named(op, array.make_writable())?;
-    let input = array.raw_input();
-    let peeks =
-        [Peek::Array(input), right.as_ref().map_or(Peek::Array(input), |right| right.peek())];
-    if let Some(call) = Call::new(array.backend(), function, input.layout(), peeks) {
-        // SAFETY: the array is writable and borrowed mutably, so `right` does not overlap it.
-        unsafe { call.run(input.first()) };
-        return Ok(());
-    }
-    let (output, backend) = NdViewMut::of(array)?.into_output();
-    named(op, planned_in_place(&backend, op, output, right.map(|right| right.into_term())))
-}
-
-/// `out = array op right`, or `out = op(array)` with no `right`.
-#[inline]
-pub(super) fn into<A: INDArray, O: INDArrayMut<Backend = A::Backend>>(
-    array: &A,
-    op: MapOp,
-    right: Option<impl Operand<A::Elem, A::Backend>>,
-    out: &mut O,
-) -> Result<()> {
-    let (backend, input) = (array.backend(), array.raw_input());
-    named(op, right.as_ref().map_or(Ok(()), |right| check_device(backend, right)))?;
-    named(op, check_same_device(backend, out.backend()).and_then(|()| out.make_writable()))?;
-    let peeks =
-        [Peek::Array(input), right.as_ref().map_or(Peek::Array(input), |right| right.peek())];
-    if let Some(call) = Call::<A::Elem, O::Elem>::new(backend, (op, None), out.layout(), peeks) {
-        // SAFETY: `out` is writable and borrowed mutably, so no operand overlaps it.
-        unsafe { call.run(out.raw_input().first()) };
-        return Ok(());
-    }
-    let mut graph = Graph::from(input);
-    graph.push_op(op, right.map(|right| right.into_term()));
-    named(op, graph.eval_into(backend, NdViewMut::of(out)?.into_output().0).map(drop))
-}
-
-pub(crate) fn assign<A: INDArrayMut>(
-    array: &mut A,
-    source: impl Operand<A::Elem, A::Backend>,
-) -> Result<()> {
-    check_device(array.backend(), &source)?;
-    let (output, backend) = NdViewMut::of(array)?.into_output();
-    Graph::new(source.into_term()).eval_into(&backend, output).map(drop)
-}
-
-/// An array of `value` with a dense `layout`.
-#[inline]
-pub(crate) fn full<T: Element, B: Backend>(
-    backend: &B,
-    layout: Layout,
-    value: T,
-) -> Result<NdArray<T, B>> {
-    direct::full(backend, &layout, value).unwrap_or_else(|| {
-        Ok(NdArray::new(
-            Graph::new(Term::constant(value)).eval_as(backend, layout)?,
-            backend.clone(),
-        ))
-    })
-}
-
-/// A method of one operand that returns its value, or panics.
-#[inline]
-#[track_caller]
-pub(super) fn infallible<A: INDArray, U: Element>(op: MapOp, array: &A) -> NdArray<U, A::Backend> {
-    unary(op, array).or_panic()
+    into(array, function, None::<&A>, right)
 }

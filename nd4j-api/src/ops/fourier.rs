@@ -7,10 +7,9 @@ use nd4j_buffer::DataType;
 use super::Rearrange;
 use super::stored::{Stored, apply, zeros};
 use crate::args::{PerAxis, resolve_axes};
-use crate::array::Owned;
 use crate::backend::{Engine, Input, OpKind, Output};
 use crate::error::ResultExt;
-use crate::expr::Graph;
+use crate::untyped::{Graph, Owned};
 use crate::{
     Axes, Element, Error, Float, INDArray, Indices, Inexact, Layout, NdArray, Result, Shape, plan,
 };

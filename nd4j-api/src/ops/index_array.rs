@@ -2,12 +2,12 @@
 
 use nd4j_buffer::DataType;
 
-use super::reducer;
 use super::stored::{Stored, graph_of, vector};
 use crate::args::{AxisSet, resolve_index};
-use crate::array::{check_same_device, transfer};
+use crate::array::check_same_device;
 use crate::backend::{Engine, Input, MapOp};
-use crate::expr::{Graph, Term};
+use crate::lowering::reducer;
+use crate::untyped::{Graph, Term, transfer};
 use crate::{Backend, Expr, INDArray, Integer, NdArray, NdView, Result, SignedIndex};
 
 /// Positions on one axis: an array, view or [`Expr`] of any integer type, or a Rust array, slice or

@@ -6,12 +6,8 @@ use super::IndexArray;
 use super::index_array::IntoIndices;
 use super::selection::{self, Selection};
 use super::stored::{Stored, apply, graph_of};
-use crate::args::resolve_axis;
-use crate::array::{Owned, transfer};
-use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
-use crate::expr::Graph;
-use crate::plan::short;
+use crate::untyped::Graph;
 use crate::{
     Backend, Error, INDArray, INDArrayMut, Integer, NdArray, NdViewMut, Number, Operand, Result,
     SignedIndex,
@@ -43,7 +39,7 @@ pub trait Indexing: INDArray {
         indices: impl IndexArray<Self::Backend>,
     ) -> Result<NdArray<Self::Elem, Self::Backend>> {
         apply(self, "take", |engine, table| {
-            taken(engine, table, axis.to_isize(), indices.into_indices(self.backend())?)
+            on_axis(self.backend(), axis, indices)?.read(engine, table)
         })
     }
 
@@ -242,19 +238,6 @@ pub trait IndexingMut: INDArrayMut {
 
 impl<A: INDArray> Indexing for A {}
 impl<A: INDArrayMut> IndexingMut for A {}
-
-fn taken(
-    engine: &dyn Engine,
-    table: &Input<'_>,
-    axis: isize,
-    indices: Stored<'_>,
-) -> Result<Owned> {
-    let resolved = resolve_axis(axis, table.layout().rank())?;
-    let list =
-        transfer::host_slice(indices.input()).filter(|_| indices.input().layout().rank() == 1);
-    list.and_then(|list| short::take(engine, table, resolved, list))
-        .unwrap_or_else(|| Selection::Axes(axis, vec![indices]).read(engine, table))
-}
 
 fn on_axis<'a, B>(
     backend: &B,

@@ -3,12 +3,11 @@
 use nd4j_buffer::Element;
 
 use crate::args::{PerAxis, resolve_axis};
+use crate::array::check_same_device;
 use crate::array::sealed::Readable;
-use crate::array::{Owned, check_same_device};
 use crate::backend::{Engine, Input, Written};
 use crate::error::ResultExt;
-use crate::expr::Graph;
-use crate::plan::short;
+use crate::untyped::{Graph, Owned};
 use crate::{Backend, Error, INDArray, Layout, NdArray, NdView, NdViewMut, Result, SignedIndex};
 
 /// An array or a view, by value or by reference, as one of a list: `[&a, &b]`, `[a.view(), b.t()]`
@@ -205,10 +204,7 @@ pub(super) fn joined(engine: &dyn Engine, axis: isize, parts: &[Input<'_>]) -> R
         let mut start = 0;
         for part in parts {
             let place = output.layout().narrowed(axis, start, part.shape()[axis]);
-            let place = output.with_layout(place);
-            if short::copy(engine, part, &place).is_none() {
-                Graph::from(part).eval_into(engine, place)?;
-            }
+            Graph::from(part).eval_into(engine, output.with_layout(place))?;
             start += part.shape()[axis];
         }
         // SAFETY: each part was written, and together they cover the axis.

@@ -3,7 +3,7 @@
 use super::stored::{apply, graph_of};
 use crate::backend::MapOp;
 use crate::error::ResultExt;
-use crate::expr::Graph;
+use crate::untyped::Graph;
 use crate::{DataType, INDArray, NdArray, Operand, Result};
 
 macro_rules! connectives {

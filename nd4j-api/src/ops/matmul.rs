@@ -2,14 +2,17 @@
 
 use nd4j_buffer::DataType;
 
-use super::direct;
 use crate::args::PerAxis;
-use crate::array::{Owned, check_same_device};
+use crate::array::check_same_device;
 use crate::backend::{Engine, Input, Output, Written};
 use crate::error::ResultExt;
-use crate::expr::{Graph, Term};
 use crate::layout::broadcast_into;
-use crate::{Error, INDArray, INDArrayMut, Layout, NdArray, NdViewMut, Number, Result, plan};
+use crate::shortcut::Shortcut;
+use crate::untyped::{Graph, Owned, Term};
+use crate::{
+    Backend, Element, Error, INDArray, INDArrayMut, Layout, NdArray, NdViewMut, Number, Result,
+    plan,
+};
 
 /// Matrix products, with NumPy's rules.
 ///
@@ -35,8 +38,7 @@ pub trait Matmul: INDArray<Elem: Number> {
         other: &impl INDArray<Elem = Self::Elem, Backend = Self::Backend>,
     ) -> Result<NdArray<Self::Elem, Self::Backend>> {
         check_same_device(self.backend(), other.backend()).within("matmul")?;
-        if let Some(product) = direct::product(self.backend(), self.raw_input(), other.raw_input())
-        {
+        if let Some(product) = tiny(self.backend(), self.raw_input(), other.raw_input()) {
             return Ok(product);
         }
         let product =
@@ -57,6 +59,19 @@ pub trait Matmul: INDArray<Elem: Number> {
         if self.rank() != 1 || other.rank() != 1 {
             let rule = "both must be vectors: for matrices, call `matmul`";
             return Err(Error::mismatch("dot", self.shape(), other.shape(), rule));
+        }
+        let (a, b, mut product) = (self.raw_input(), other.raw_input(), Self::Elem::ZERO);
+        if a.layout().same_shape(b.layout())
+            && !self.is_empty()
+            && self.backend() == other.backend()
+            && let Some(shortcut) = Shortcut::new(self.backend(), &Layout::SCALAR)
+        {
+            let [row, column] =
+                [(a, 0), (b, 1)].map(|(it, unit)| it.with_layout(it.layout().as_matrix(unit)));
+            // SAFETY: the matrices are on the host and fit each other, and their product is one number.
+            if unsafe { shortcut.product(&row, &column, (&raw mut product).cast()) }.is_some() {
+                return Ok(product);
+            }
         }
         self.matmul(other).and_then(|product| product.item()).within("dot")
     }
@@ -88,6 +103,21 @@ pub trait Matmul: INDArray<Elem: Number> {
 }
 
 impl<A: INDArray<Elem: Number>> Matmul for A {}
+
+/// The product of two matrices, if it can take the short cut.
+#[inline(always)]
+fn tiny<T: Number, B: Backend>(backend: &B, a: &Input<'_>, b: &Input<'_>) -> Option<NdArray<T, B>> {
+    let (&[m, k], &[inner, n]) = (a.shape(), b.shape()) else { return None };
+    let layout = m
+        .checked_mul(n)
+        .filter(|&len| len > 0 && k > 0 && k == inner)
+        .map(|_| Layout::matrix(m, n))?;
+    let shortcut = Shortcut::new(backend, &layout).filter(Shortcut::has_product)?;
+    // SAFETY: the matrices are on the host and fit each other, and the new memory fits their product.
+    let product =
+        unsafe { Owned::filled(&layout, |out: *mut T| shortcut.product(a, b, out.cast())) };
+    Some(NdArray::new(product?, backend.clone()))
+}
 
 /// The product of two arrays of one numeric type.
 pub(crate) fn matmul(engine: &dyn Engine, a: &Input<'_>, b: &Input<'_>) -> Result<Owned> {

@@ -7,12 +7,13 @@ use nd4j_buffer::{Complex32, Complex64, bf16, f16};
 use super::evaluate::{self, arithmetic};
 use crate::backend::MapOp;
 use crate::error::ResultExt;
+use crate::shortcut::Function;
 use crate::{
     Backend, Bitwise, Expr, INDArray, Integer, NdArray, NdGuard, NdView, NdViewMut, Number,
     Operand, RealNumber,
 };
 
-fn plain<T>(op: MapOp) -> evaluate::Function<T, T> {
+fn plain<T>(op: MapOp) -> Function<T, T> {
     (op, None)
 }
 
@@ -64,6 +65,7 @@ macro_rules! binary_operators {
         impl<'a, T: $class, B: Backend, R: Operand<T, B> + 'a> ops::$trait<R> for Expr<'a, T, B> {
             type Output = Self;
 
+            #[inline]
             fn $method(self, right: R) -> Self {
                 self.binary(MapOp::$op, right)
             }
@@ -120,12 +122,9 @@ macro_rules! prefix {
 
             #[inline]
             #[track_caller]
-            fn $method(mut self) -> Self {
-                if !self.owned().storage().is_reusable() {
-                    return evaluate::infallible(MapOp::$op, &self);
-                }
-                evaluate::in_place(&mut self, plain(MapOp::$op), None::<T>).or_panic();
-                self
+            fn $method(self) -> Self {
+                let backend = self.backend().clone();
+                evaluate::new_array(&backend, plain(MapOp::$op), self, None::<T>).or_panic()
             }
         }
 

@@ -3,9 +3,8 @@
 use super::selection::take;
 use super::stored::vector;
 use crate::args::PerAxis;
-use crate::array::Owned;
 use crate::backend::{Engine, Input, Output, Written};
-use crate::expr::Graph;
+use crate::untyped::{Graph, Owned};
 use crate::{Error, Layout, Result};
 
 /// What [`pad`](super::Rearrange::pad) puts in the border. Each example pads `1 2 3` by two.

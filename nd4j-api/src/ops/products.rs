@@ -3,10 +3,10 @@
 use super::contract::{sum, tensordot};
 use super::stored::{Stored, apply, narrowed};
 use crate::args::PerAxis;
-use crate::array::{Owned, check_same_device};
+use crate::array::check_same_device;
 use crate::backend::{Engine, Input, MapOp, Written};
-use crate::expr::Graph;
 use crate::layout::{broadcast_into, check_shape};
+use crate::untyped::{Graph, Owned};
 use crate::{Error, INDArray, Indices, Layout, NdArray, Number, Result, SignedIndex};
 
 /// A row is a method of a second array and further arguments, and its untyped workings.

@@ -7,11 +7,10 @@ use super::selection::take;
 use super::stored::{apply, vector, zeros};
 use super::{IndexArray, Reductions, Views};
 use crate::args::{PerAxis, resolve_axis};
-use crate::array::{Owned, transfer};
 use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
-use crate::expr::{Graph, Term};
 use crate::layout::check_shape;
+use crate::untyped::{Graph, Owned, Term, transfer};
 use crate::{Error, INDArray, Indices, Layout, NdArray, Number, Result, Shape, SignedIndex};
 
 /// Copies with the elements repeated, shifted, padded or cut to a triangle.

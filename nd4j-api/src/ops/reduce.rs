@@ -2,12 +2,15 @@
 
 use nd4j_buffer::DataType;
 
-use super::direct;
-use super::reducer::{self, Reducer};
 use crate::args::AxisSet;
-use crate::backend::ReduceOp;
+use crate::backend::ReduceOp::{self, ArgMax, ArgMin, Max, Min, Product, Sum};
+use crate::backend::{Input, MapOp, OpKind};
 use crate::error::{ResultExt, finish, returns};
-use crate::expr::Graph;
+use crate::lowering::reducer::{self, Reducer};
+use crate::lowering::{is_clear, least_normal};
+use crate::shortcut::Shortcut;
+use crate::untyped::Graph;
+use crate::untyped::transfer;
 use crate::{
     Axes, Backend, Element, Expr, Float, INDArray, Inexact, NdArray, Number, Ordered, Result,
 };
@@ -34,13 +37,13 @@ macro_rules! single {
     };
 }
 
-/// `-> Result` marks a row whose form over all elements can fail for an array too, and `direct` one
-/// that short arrays may hand straight to a kernel.
+/// `-> Result` marks a row whose form over all elements can fail for an array too, and `tiny` gives
+/// that form's result from the short cut.
 macro_rules! reductions {
     ($(
         $(#[$doc:meta])*
         $name:ident $name_axis:ident ($($arg:ident: $type:ty),*): $class:ident => $result:ident
-        $(-> $fallible:ident, $errors:literal)? $(direct $direct:ident($($direct_op:ident)?))?
+        $(-> $fallible:ident, $errors:literal)? $(tiny |$input:ident, $on:ident| $tiny:expr,)?
         |$reducer:ident, $values:ident| $body:expr;
     )*) => {
         /// Reductions, over all elements to one value, or over some [`Axes`] to an array.
@@ -66,8 +69,11 @@ macro_rules! reductions {
                 where
                     Self::Elem: $class,
                 {
-                    let direct = None $(.or_else(|| direct::$direct::<Self::Elem, _>(self.backend(), $(ReduceOp::$direct_op,)? self.raw_input())))?;
-                    finish!(direct.map_or_else(|| self.expr().$name($($arg),*), Ok) $(, $fallible)?)
+                    let tiny = None $(.or_else(|| {
+                        let ($input, $on) = (self.raw_input(), self.backend());
+                        $tiny
+                    }))?;
+                    finish!(tiny.map_or_else(|| self.expr().$name($($arg),*), Ok) $(, $fallible)?)
                 }
 
                 #[doc = concat!("[`", stringify!($name), "`](Self::", stringify!($name), ") over the given axes.")]
@@ -146,47 +152,54 @@ macro_rules! reductions {
 reductions! {
     /// The sum; 0 if there are no elements. Integers wrap.
     #[doc(alias = "sumNumber")]
-    sum sum_axis (): Number => Same direct sum()
+    sum sum_axis (): Number => Same
+    tiny |input, on| tiny(on, input, Sum).filter(|&sum: &Self::Elem| is_clear(sum, 0.0)),
     |reducer, values| reducer.sum(&values);
 
     /// The product; 1 if there are no elements. Integers wrap.
     #[doc(alias = "product")]
-    prod prod_axis (): Number => Same direct prod()
+    prod prod_axis (): Number => Same
+    tiny |input, on| tiny(on, input, Product).filter(|&it: &Self::Elem| is_clear(it, least_normal(input.dtype()))),
     |reducer, values| reducer.product(&values);
 
     /// The mean; NaN if there are no elements.
     #[doc(alias = "average")]
-    mean mean_axis (): Inexact => Same direct mean()
+    mean mean_axis (): Inexact => Same
+    tiny |input, on| tiny_mean(on, input),
     |reducer, values| reducer.mean(&values);
 
     /// The variance: the summed squared distances from the mean, over the count minus `correction`.
     /// NumPy's default correction is 0, and ND4J's is 1.
     var var_axis (correction: f64): Inexact => Real
-    |reducer, values| reducer.var(&values, correction);
+    |reducer, values| reducer.composite(values, |program| OpKind::Variance { correction, root: false, program });
 
     /// The standard deviation: the square root of the variance with this `correction`.
     std std_axis (correction: f64): Inexact => Real
-    |reducer, values| reducer.std(&values, correction);
+    |reducer, values| reducer.composite(values, |program| OpKind::Variance { correction, root: true, program });
 
     /// The least element, or NaN if there is one.
     #[doc(alias = "amin")]
-    min min_axis (): Ordered => Same -> Result, "There are no elements to choose from." direct reduce(Min)
-    |reducer, values| reducer.fold(&values, ReduceOp::Min, None);
+    min min_axis (): Ordered => Same -> Result, "There are no elements to choose from."
+    tiny |input, on| tiny(on, input, Min),
+    |reducer, values| reducer.fold(&values, Min, None);
 
     /// The greatest element, or NaN if there is one.
     #[doc(alias = "amax")]
-    max max_axis (): Ordered => Same -> Result, "There are no elements to choose from." direct reduce(Max)
-    |reducer, values| reducer.fold(&values, ReduceOp::Max, None);
+    max max_axis (): Ordered => Same -> Result, "There are no elements to choose from."
+    tiny |input, on| tiny(on, input, Max),
+    |reducer, values| reducer.fold(&values, Max, None);
 
     /// The row-major position of the first NaN, or else of the first least element.
     #[doc(alias = "argMin")]
-    argmin argmin_axis (): Ordered => Count -> Result, "There are no elements to choose from." direct find(ArgMin)
-    |reducer, values| reducer.fold(&values, ReduceOp::ArgMin, None);
+    argmin argmin_axis (): Ordered => Count -> Result, "There are no elements to choose from."
+    tiny |input, on| tiny_position::<Self::Elem>(on, input, ArgMin),
+    |reducer, values| reducer.fold(&values, ArgMin, None);
 
     /// The row-major position of the first NaN, or else of the first greatest element.
     #[doc(alias = "argMax")]
-    argmax argmax_axis (): Ordered => Count -> Result, "There are no elements to choose from." direct find(ArgMax)
-    |reducer, values| reducer.fold(&values, ReduceOp::ArgMax, None);
+    argmax argmax_axis (): Ordered => Count -> Result, "There are no elements to choose from."
+    tiny |input, on| tiny_position::<Self::Elem>(on, input, ArgMax),
+    |reducer, values| reducer.fold(&values, ArgMax, None);
 
     /// Whether no element is zero or `false`.
     all all_axis (): Element => Bool
@@ -194,21 +207,22 @@ reductions! {
 
     /// Whether some element is not zero or `false`.
     any any_axis (): Element => Bool
-    |reducer, values| reducer.fold(&values.cast(DataType::Bool), ReduceOp::Max, Some(0.0));
+    |reducer, values| reducer.fold(&values.cast(DataType::Bool), Max, Some(0.0));
 
     /// How many elements are not zero or `false`.
-    count_nonzero count_nonzero_axis (): Element => Count direct count()
-    |reducer, values| reducer.sum(&values.cast(DataType::Bool).cast(DataType::I64));
+    count_nonzero count_nonzero_axis (): Element => Count
+    |reducer, values| reducer.count(values);
 
     /// (Σ |x|^`order`)^(1 / `order`), without overflow in the powers: 1 sums the magnitudes, 2 is the
     /// Euclidean or Frobenius norm, ∞ and -∞ are the extreme magnitudes, and 0 counts what is not zero.
     #[doc(alias("norm", "norm1", "norm2", "normmax"))]
     vector_norm vector_norm_axis (order: f64): Inexact => Real
-    |reducer, values| reducer.vector_norm(values, order);
+    tiny |input, on| tiny_length::<Self::Elem>(on, input, order),
+    |reducer, values| reducer.composite(values, |program| OpKind::Norm { order, program });
 
     /// log Σ exp(x), without overflow; -∞ if there are no elements.
     logsumexp logsumexp_axis (): Float => Same
-    |reducer, values| reducer.logsumexp(values);
+    |reducer, values| reducer.composite(values, |program| OpKind::LogSumExp { program });
 }
 
 impl<A: INDArray> Reductions for A {}
@@ -231,7 +245,7 @@ impl<'a, T: Element, B: Backend> Expr<'a, T, B> {
     where
         T: Float,
     {
-        self.reduce(&axes.to_axes().kept(), &|reducer, values| reducer.softmax(values))
+        self.reduce(&axes.to_axes().kept(), &|reducer, values| softmax(reducer, values, false))
             .within("softmax")
     }
 
@@ -243,7 +257,49 @@ impl<'a, T: Element, B: Backend> Expr<'a, T, B> {
     where
         T: Float,
     {
-        self.reduce(&axes.to_axes().kept(), &|reducer, values| reducer.log_softmax(values))
+        self.reduce(&axes.to_axes().kept(), &|reducer, values| softmax(reducer, values, true))
             .within("log_softmax")
     }
+}
+
+fn softmax<'a>(reducer: &Reducer<'_>, values: Graph<'_>, log: bool) -> Result<Graph<'a>> {
+    // The plan counts the axes, once it has merged them.
+    reducer.composite(values, |program| OpKind::Softmax { axes: 0, log, program })
+}
+
+#[inline(always)]
+fn tiny<T: Element>(backend: &impl Backend, input: &Input<'_>, op: ReduceOp) -> Option<T> {
+    Shortcut::new(backend, input.layout())?.reduce(op, transfer::host_slice::<T>(input)?)
+}
+
+#[inline(always)]
+fn tiny_position<T: Element>(
+    backend: &impl Backend,
+    input: &Input<'_>,
+    op: ReduceOp,
+) -> Option<usize> {
+    let position =
+        Shortcut::new(backend, input.layout())?.reduce(op, transfer::host_slice::<T>(input)?);
+    position.map(|position: i64| position as usize)
+}
+
+#[inline(always)]
+fn tiny_mean<T: Number>(backend: &impl Backend, input: &Input<'_>) -> Option<T> {
+    let sum = tiny::<T>(backend, input, Sum).filter(|&sum| is_clear(sum, 0.0))?;
+    Some(sum.divided_by((input.layout().len() as f64).cast()))
+}
+
+/// The Euclidean norm of real floats.
+#[inline(always)]
+fn tiny_length<T: Inexact>(
+    backend: &impl Backend,
+    input: &Input<'_>,
+    order: f64,
+) -> Option<T::Real> {
+    let shortcut =
+        Shortcut::new(backend, input.layout()).filter(|_| order == 2.0 && T::DTYPE.is_float())?;
+    let squares = shortcut.sum_of((MapOp::Square, Some(T::times)), input)?;
+    let floor = least_normal(T::DTYPE) * input.layout().len() as isize as f64;
+    // The root in `f64` of an `f32` rounds to its root in `f32`.
+    is_clear(squares, floor).then(|| squares.cast::<f64>().sqrt().cast())
 }

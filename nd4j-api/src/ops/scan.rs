@@ -2,9 +2,8 @@
 
 use super::stored::{Stored, apply, narrowed};
 use crate::args::resolve_axis;
-use crate::array::Owned;
 use crate::backend::{Engine, Input, MapOp, OpKind, ReduceOp};
-use crate::expr::Graph;
+use crate::untyped::{Graph, Owned};
 use crate::{INDArray, NdArray, Number, Ordered, Result, SignedIndex, plan};
 
 macro_rules! scans {

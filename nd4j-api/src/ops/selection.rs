@@ -3,13 +3,13 @@
 use nd4j_buffer::DataType;
 
 use super::index_array::{as_i64, check_range, first_outside};
-use super::reducer;
 use super::stored::{Stored, zeros};
 use crate::args::{AxisSet, PerAxis, resolve_axis};
-use crate::array::{Owned, transfer};
-use crate::backend::{Engine, Input, OpKind, Output, execute};
-use crate::expr::{Graph, Term};
+use crate::backend::{Engine, Input, OpKind, Output};
+use crate::dispatch::execute;
+use crate::lowering::reducer;
 use crate::plan::Picks;
+use crate::untyped::{Graph, Owned, Term, transfer};
 use crate::{Error, Layout, Order, Result};
 
 /// Which elements of an array are meant. Nothing in it has been checked.
@@ -140,14 +140,8 @@ pub(crate) fn nonzero(engine: &dyn Engine, mask: &Input<'_>) -> Result<Owned> {
 }
 
 fn count_true(engine: &dyn Engine, mask: &Input<'_>) -> Result<usize> {
-    if let Some(flags) = crate::array::transfer::host_slice::<bool>(mask) {
-        // Sums that fit a byte vectorise best.
-        let count = |part: &[bool]| part.iter().map(|&flag| u8::from(flag)).sum::<u8>();
-        return Ok(flags.chunks(224).map(count).map(usize::from).sum());
-    }
-    let ones = Graph::from(mask).cast(DataType::I64);
     let count =
-        reducer::run(engine, ones, &AxisSet::ALL, DataType::I64, &|all, ones| all.sum(&ones))?;
+        reducer::run(engine, mask.into(), &AxisSet::ALL, DataType::I64, &|all, it| all.count(it))?;
     let count = transfer::element::<i64>(engine, count.input(), 0)?;
     Ok(usize::try_from(count).unwrap_or(0).min(mask.layout().len()))
 }

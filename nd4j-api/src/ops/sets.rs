@@ -8,10 +8,9 @@ use super::scan::{diff, neighbours, scan};
 use super::selection::{nonzero, take, unpermuted};
 use super::sort::{Sort, search};
 use super::stored::{Stored, apply, graph_of, vector, zeros};
-use crate::array::Owned;
 use crate::backend::{Engine, Input, MapOp, ReduceOp};
 use crate::error::ResultExt;
-use crate::expr::{Graph, Term};
+use crate::untyped::{Graph, Owned, Term};
 use crate::{Backend, INDArray, NdArray, Operand, Result};
 
 /// The largest set for which comparing with every member is quicker than a search.

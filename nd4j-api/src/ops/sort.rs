@@ -8,10 +8,9 @@ use nd4j_buffer::{DataType, bf16, f16};
 use super::selection::Selection;
 use super::stored::{Stored, apply, graph_of, narrowed, zeros};
 use crate::args::{PerAxis, resolve_axis};
-use crate::array::Owned;
 use crate::backend::{Engine, Input, OpKind, Output, collected};
 use crate::error::ResultExt;
-use crate::expr::Graph;
+use crate::untyped::{Graph, Owned};
 use crate::{
     Error, Float, INDArray, INDArrayMut, Layout, NdArray, NdViewMut, Operand, Ordered, Result,
     SignedIndex, plan,

@@ -2,11 +2,10 @@
 
 use nd4j_buffer::{Buffer, DataType, Element};
 
-use super::evaluate::check_device;
-use crate::array::{Owned, transfer};
 use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
-use crate::expr::{Graph, Term};
+use crate::expr::check_device;
+use crate::untyped::{Graph, Owned, Term, transfer};
 use crate::{Backend, INDArray, Layout, NdArray, Operand, Result};
 
 /// Values in memory: borrowed where they already were, and otherwise computed and kept alive.
@@ -16,8 +15,7 @@ pub struct Stored<'a>(Graph<'a>);
 impl<'a> Stored<'a> {
     pub(crate) fn new(engine: &dyn Engine, values: impl Into<Term<'a>>) -> Result<Self> {
         let graph = Graph::new(values);
-        let plain = graph.program().steps().len() == 1 && graph.inputs().len() == 1;
-        Ok(Self(if plain { graph } else { Graph::new(graph.eval(engine)?) }))
+        Ok(Self(if graph.stored().is_some() { graph } else { Graph::new(graph.eval(engine)?) }))
     }
 
     /// With halves as `f32`.
@@ -39,7 +37,7 @@ impl<'a> Stored<'a> {
     }
 
     pub(super) fn input(&self) -> &Input<'_> {
-        &self.0.inputs()[0]
+        self.0.stored().expect("the values are in memory")
     }
 }
 

@@ -4,7 +4,7 @@ use super::Views;
 use crate::array::check_same_device;
 use crate::array::sealed::Readable;
 use crate::error::ResultExt;
-use crate::expr::Graph;
+use crate::untyped::Graph;
 use crate::{Axes, Backend, Expr, Float, INDArray, NdArray, Result};
 
 /// A row names the form over all elements and that over some axes, and gives the latter.

@@ -1,7 +1,7 @@
 //! Views that pick or rearrange elements without copying them.
 
 use crate::error::{ResultExt, finish, returns};
-use crate::expr::Graph;
+use crate::untyped::Graph;
 use crate::{
     Axes, Backend, Element, INDArray, INDArrayMut, Indices, NdArray, NdView, NdViewMut, Result,
     Shape, SignedIndex, SliceItem, Span,
@@ -31,8 +31,11 @@ macro_rules! views {
             $(
                 $(#[$doc])*
                 $(#[doc = concat!("\n# Errors\n", $errors)])?
+                #[inline]
                 fn $name(&self, $($arg: $type),*) -> returns!(NdView<'_, Self::Elem, Self::Backend> $(, $result)?) {
-                    self.view().$name($($arg),*)
+                    let $layout = self.layout();
+                    let view = |layout| NdView::new(self.raw_input().with_layout(layout), self.backend().clone());
+                    finish!($derive.map(view).within(stringify!($name)) $(, $result)?)
                 }
             )*
 
@@ -96,6 +99,7 @@ macro_rules! views {
             $(
                 #[doc = concat!("[`", stringify!($name), "`](Views::", stringify!($name), "), for writing.")]
                 $(#[doc = concat!("\n# Errors\n", $errors)])?
+                #[inline]
                 #[track_caller]
                 fn $name_mut(&mut self, $($arg: $type),*) -> returns!(NdViewMut<'_, Self::Elem, Self::Backend> $(, $result)?) {
                     self.view_mut().$into($($arg),*)
@@ -114,6 +118,7 @@ macro_rules! views {
         impl<'a, T: Element, B: Backend> NdView<'a, T, B> {$(
             #[doc = concat!("[`", stringify!($name), "`](Views::", stringify!($name), "), for as long as the elements are borrowed.")]
             $(#[doc = concat!("\n# Errors\n", $errors)])?
+            #[inline]
             pub fn $name(&self, $($arg: $type),*) -> returns!(Self $(, $result)?) {
                 let $layout = self.layout();
                 finish!($derive.map(|layout| self.derived(|input| input.with_layout(layout))).within(stringify!($name)) $(, $result)?)
@@ -123,6 +128,7 @@ macro_rules! views {
         impl<T: Element, B: Backend> NdViewMut<'_, T, B> {$(
             #[doc = concat!("[`", stringify!($name), "`](Views::", stringify!($name), "), consuming the view.")]
             $(#[doc = concat!("\n# Errors\n", $errors)])?
+            #[inline]
             pub fn $into(self, $($arg: $type),*) -> returns!(Self $(, $result)?) {
                 let $layout = self.layout();
                 finish!($derive.map(|layout| self.derived(|input| input.with_layout(layout))).within(stringify!($name)) $(, $result)?)

@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::merge::{Group, Layouts, merge};
+use super::map::Inputs;
+use super::merge::Loops;
 use crate::args::PerAxis;
-use crate::backend::{Engine, Input, OpKind, Output, Written, execute};
+use crate::backend::{Engine, Input, OpKind, Output, Written};
+use crate::dispatch::execute;
 use crate::layout::broadcast_into;
 use crate::{DataType, Error, Layout, Result};
 
@@ -78,10 +80,11 @@ impl<'a> Picks<'a> {
         table: &Input<'_>,
         output: Output<'_>,
     ) -> Result<Written> {
-        let Some((from, to, mut inputs)) = self.merged(output.layout())? else {
+        let mut inputs = Inputs::from_elem(table.clone(), 1);
+        let Some([from, to]) = self.merged(output.layout(), &mut inputs)? else {
             return execute(engine, OpKind::Gather {}, &[], output);
         };
-        inputs.insert(0, table.with_layout(from));
+        inputs[0] = table.with_layout(from);
         execute(engine, OpKind::Gather {}, &inputs, output.with_layout(to))
     }
 
@@ -94,34 +97,36 @@ impl<'a> Picks<'a> {
         table: &Output<'_>,
     ) -> Result<()> {
         assert!(table.is_initialised() && table.dtype() == values.dtype());
-        if let Some((to, from, mut inputs)) = self.merged(values.layout())? {
-            inputs.insert(0, values.with_layout(from));
+        let mut inputs = Inputs::from_elem(values.clone(), 1);
+        if let Some([to, from]) = self.merged(values.layout(), &mut inputs)? {
+            inputs[0] = values.with_layout(from);
             execute(engine, OpKind::Scatter { add }, &inputs, table.with_layout(to))?;
         }
         Ok(())
     }
 
-    /// The table's layout, that of the `plain` side, and the indices; `None` if nothing is picked.
-    fn merged(&self, plain: &Layout) -> Result<Option<(Layout, Layout, Vec<Input<'_>>)>> {
-        let mut layouts = Layouts::new();
-        for layout in
-            [&self.origins, plain].into_iter().chain(self.indices.iter().map(Input::layout))
-        {
-            layouts.push(layout.broadcast_to(self.shape())?);
-        }
+    /// Adds the indices to `inputs`, and gives the table's layout and that of the `plain` side; `None`
+    /// if nothing is picked.
+    fn merged<'b>(
+        &'b self,
+        plain: &Layout,
+        inputs: &mut Inputs<'b>,
+    ) -> Result<Option<[Layout; 2]>> {
+        let layouts = self.indices.iter().map(Input::layout).chain([&self.origins, plain]);
+        layouts.clone().try_for_each(|layout| layout.check_broadcast(self.shape()))?;
         if self.origins.is_empty() {
             return Ok(None);
         }
         assert!(self.indexed.iter().all(|&(len, _)| len > 0));
         assert!(self.indices.iter().all(|index| index.dtype() == DataType::I64));
-        merge(&mut layouts, [Group { axes: (0..self.shape().len()).collect(), lead: None }]);
+        let mut loops = Loops::new(self.shape());
+        loops.add(0..self.shape().len(), None, layouts);
+        inputs.extend(self.indices.iter().map(|it| it.with_layout(loops.relay(it.layout()))));
+        let origins = loops.relay(&self.origins);
         let moving =
-            layouts[0].axes().map(|(len, by)| if by == 0 || len == 1 { (1, 0) } else { (len, by) });
-        let table =
-            Layout::from_axes(layouts[0].offset(), moving.chain(self.indexed.iter().copied()));
-        let indices = self.indices.iter().zip(layouts.drain(2..));
-        let indices = indices.map(|(index, layout)| index.with_layout(layout)).collect();
-        Ok(Some((table, layouts.swap_remove(1), indices)))
+            origins.axes().map(|(len, by)| if by == 0 || len == 1 { (1, 0) } else { (len, by) });
+        let table = Layout::from_axes(origins.offset(), moving.chain(self.indexed.iter().copied()));
+        Ok(Some([table, loops.relay(plain)]))
     }
 }
 
@@ -133,9 +138,9 @@ pub(crate) fn search(
     values: &Input<'_>,
     output: Output<'_>,
 ) -> Result<Written> {
-    let mut layouts = [values.layout().clone(), output.layout().clone()];
-    merge(&mut layouts, [Group { axes: (0..values.shape().len()).collect(), lead: Some(1) }]);
-    let [from, to] = layouts;
+    let (layouts, mut loops) = ([values.layout(), output.layout()], Loops::new(values.shape()));
+    loops.add(0..values.shape().len(), Some(output.layout()), layouts.into_iter());
+    let [from, to] = layouts.map(|layout| loops.relay(layout));
     let inputs = [sorted.clone(), values.with_layout(from)];
     execute(engine, OpKind::Search { right }, &inputs, output.with_layout(to))
 }

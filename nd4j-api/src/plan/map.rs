@@ -2,11 +2,16 @@
 
 use smallvec::SmallVec;
 
-use super::merge::{Group, Layouts, merge};
-use super::short;
+use super::merge::Loops;
 use crate::args::PerAxis;
-use crate::backend::{Engine, Input, OpKind, Output, Program, Written, execute};
+use crate::backend::{Engine, Input, OpKind, Output, Program, Written};
+use crate::dispatch::execute;
+use crate::layout::broadcast_into;
+use crate::shortcut::Shortcut;
 use crate::{Layout, Order, Result};
+
+/// The inputs of a plan, off the heap at the usual numbers.
+pub(super) type Inputs<'a> = SmallVec<[Input<'a>; 8]>;
 
 /// Runs `program` over `inputs`, each broadcast to the shape of `output`.
 pub(crate) fn map(
@@ -16,35 +21,47 @@ pub(crate) fn map(
     output: Output<'_>,
 ) -> Result<Written> {
     assert!(program.dtype() == output.dtype());
-    if let Some(written) = short::map(engine, program, inputs, &output) {
-        return Ok(written);
+    let whole = output.layout();
+    // SAFETY: the output is contiguous and of the program's type, and each input is it or is apart.
+    let shortcut = |it: Shortcut<'_>| unsafe { it.map(program, inputs, output.as_mut_ptr()) };
+    if Shortcut::new(engine, whole).and_then(shortcut).is_some() {
+        // SAFETY: the short cut has written every element.
+        return Ok(unsafe { Written::promise() });
     }
-    let is_plain = |layout: &Layout| {
-        layout.is_contiguous(Order::RowMajor) && layout.same_shape(output.layout())
-    };
-    if is_plain(output.layout()) && inputs.iter().all(|input| is_plain(input.layout())) {
-        if output.layout().rank() == 1 && output.layout().len() > 1 {
-            return execute(engine, OpKind::Map { program }, inputs, output);
-        }
-        let mut flat = SmallVec::<[Input<'_>; 3]>::new();
-        inputs.iter().for_each(|input| flat.push(input.with_layout(input.layout().flattened())));
-        let output = output.with_layout(output.layout().flattened());
-        return execute(engine, OpKind::Map { program }, &flat, output);
+    let layouts = inputs.iter().map(Input::layout);
+    let is_broadcast = !layouts.clone().all(|layout| layout.same_shape(whole));
+    if is_broadcast {
+        layouts.clone().try_for_each(|layout| layout.check_broadcast(whole.shape()))?;
     }
-    let mut layouts = Layouts::new();
-    for input in inputs {
-        layouts.push(input.layout().broadcast_to(output.shape())?);
+    let mut loops = Loops::new(whole.shape());
+    loops.add(0..whole.rank(), Some(whole), layouts.chain([whole]));
+    if !is_broadcast && loops.are_axes() {
+        return execute(engine, OpKind::Map { program }, inputs, output.with_layout(whole.clone()));
     }
-    layouts.push(output.layout().clone());
-    let every_axis = Group { axes: (0..output.shape().len()).collect(), lead: Some(inputs.len()) };
-    merge(&mut layouts, [every_axis]);
-    let output = output.with_layout(layouts.remove(inputs.len()));
-    execute(engine, OpKind::Map { program }, &relaid(inputs, layouts), output)
+    let mut relaid = Inputs::new();
+    inputs.iter().for_each(|input| relaid.push(input.with_layout(loops.relay(input.layout()))));
+    execute(engine, OpKind::Map { program }, &relaid, output.with_layout(loops.relay(whole)))
 }
 
-/// Each input under its new layout.
-pub(crate) fn relaid<'a>(inputs: &[Input<'a>], layouts: Layouts) -> SmallVec<[Input<'a>; 3]> {
-    inputs.iter().zip(layouts).map(|(input, layout)| input.with_layout(layout)).collect()
+/// The shape to which all of `inputs` broadcast.
+pub(crate) fn common_shape(inputs: &[Input<'_>]) -> Result<PerAxis<usize>> {
+    let mut shape = PerAxis::from_slice(inputs.first().map_or(&[], Input::shape));
+    inputs.iter().skip(1).try_for_each(|input| broadcast_into(&mut shape, input.shape()))?;
+    Ok(shape)
+}
+
+/// The [`result_layout`] for the common shape of `inputs`.
+#[inline]
+pub(crate) fn layout_of_map(inputs: &[Input<'_>]) -> Result<Layout> {
+    match inputs.split_first().map(|(first, rest)| (first.layout(), rest)) {
+        Some((first, rest))
+            if first.is_contiguous(Order::RowMajor)
+                && rest.iter().all(|input| input.layout().same_shape(first)) =>
+        {
+            Ok(first.at_offset(0))
+        }
+        _ => common_shape(inputs).map(|shape| result_layout(&shape, inputs)),
+    }
 }
 
 /// A dense layout for a result of a checked `shape`. If all the full-sized inputs order their axes

@@ -6,13 +6,10 @@ mod lanes;
 mod map;
 mod merge;
 mod reduce;
-pub(crate) mod short;
-mod strided;
 
 pub(crate) use gemm::gemm;
 pub(crate) use index::{Picks, search};
 pub(crate) use lanes::along;
-pub(crate) use map::{map, result_layout};
-pub(crate) use merge::in_logical_order;
-pub(crate) use merge::in_memory_order;
+pub(crate) use map::{common_shape, layout_of_map, map, result_layout};
+pub(crate) use merge::{in_logical_order, in_memory_order};
 pub(crate) use reduce::reduce;

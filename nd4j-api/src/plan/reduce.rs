@@ -1,38 +1,36 @@
-//! Planning a reduction.
+//! Planning a reduction, or a composite that is built on reductions.
 
-use super::map::relaid;
-use super::merge::{Group, Layouts, merge};
-use super::short;
-use crate::backend::{Engine, Input, OpKind, Output, Program, ReduceOp, Written, execute};
+use super::map::Inputs;
+use super::merge::Loops;
+use crate::backend::{Engine, Input, OpKind, Output, Written};
+use crate::dispatch::execute;
 use crate::{Layout, Result};
 
-/// Reduces `program` over the axes for which `reduced` holds, none of them empty. The inputs
-/// broadcast to `shape`, and `output` has that shape with the reduced axes at length 1.
+/// Runs `kind` over the axes for which `reduced` holds, none of them empty. The inputs broadcast to
+/// `shape`. `output` has that shape, with the reduced axes at length 1 unless this is a softmax.
 pub(crate) fn reduce(
     engine: &dyn Engine,
-    (op, program): (ReduceOp, &Program),
+    mut kind: OpKind<'_>,
     inputs: &[Input<'_>],
     (shape, reduced): (&[usize], &[bool]),
     output: Output<'_>,
 ) -> Result<Written> {
-    if let Some(written) = short::reduce(engine, (op, program), inputs, (shape, reduced), &output) {
-        return Ok(written);
-    }
-    let mut layouts = Layouts::new();
-    for layout in inputs.iter().map(Input::layout).chain([output.layout()]) {
-        layouts.push(layout.broadcast_to(shape)?);
-    }
-    let footprint = |layout: &Layout| -> usize {
+    let layouts = inputs.iter().map(Input::layout);
+    layouts.clone().try_for_each(|layout| layout.check_broadcast(shape))?;
+    let footprint = |layout: &&Layout| -> usize {
         layout.axes().filter(|&(_, stride)| stride != 0).map(|(len, _)| len).product()
     };
-    let lead = (0..inputs.len()).rev().max_by_key(|&input| footprint(&layouts[input]));
-    let group = |wanted: bool, lead| Group {
-        axes: (0..shape.len()).filter(|&axis| reduced[axis] == wanted).collect(),
-        lead,
-    };
+    let lead = layouts.clone().rev().max_by_key(footprint);
     // Positions depend on the order of the reduced axes.
-    let groups = [group(false, lead), group(true, op.combiner().and(lead))];
-    let [kept, _] = merge(&mut layouts, groups);
-    let output = output.with_layout(layouts.remove(inputs.len()).select_axes(0..kept));
-    execute(engine, OpKind::Reduce { op, program }, &relaid(inputs, layouts), output)
+    let finds = matches!(kind, OpKind::Reduce { op, .. } if op.combiner().is_none());
+    let (mut loops, operands) = (Loops::new(shape), layouts.chain([output.layout()]));
+    let axes = |wanted: bool| (0..shape.len()).filter(move |&axis| reduced[axis] == wanted);
+    let mut kept = loops.add(axes(false), lead, operands.clone());
+    let all = loops.add(axes(true), lead.filter(|_| !finds), operands);
+    if let OpKind::Softmax { axes, .. } = &mut kind {
+        (*axes, kept) = (all - kept, all);
+    }
+    let mut relaid = Inputs::new();
+    inputs.iter().for_each(|input| relaid.push(input.with_layout(loops.relay(input.layout()))));
+    execute(engine, kind, &relaid, output.with_layout(loops.relay_with(output.layout(), kept, [])))
 }

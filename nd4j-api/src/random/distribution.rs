@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use nd4j_buffer::{DataType, Element};
 
-use super::Law;
+use crate::backend::Law;
 use crate::{Error, Float, Integer, RealNumber, Result};
 
 /// A distribution of elements of type `T`.

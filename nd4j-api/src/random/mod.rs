@@ -1,22 +1,18 @@
 //! Seeded random numbers.
 
 mod distribution;
-mod draw;
-mod floats;
-mod philox;
 
 use nd4j_buffer::{DataType, Element, with_element};
 
 #[cfg(feature = "conformance")]
 pub(crate) use distribution::Checked;
 pub use distribution::{Bernoulli, Distribution, Normal};
-pub(crate) use draw::write_portably;
-pub use draw::{Draw, Law};
 
-use crate::array::Owned;
-use crate::backend::{Engine, OpKind, Output, Written, execute};
+use crate::backend::draw::{self, philox};
+use crate::backend::{Draw, Engine, Law, OpKind, Output, Written};
+use crate::dispatch::execute;
 use crate::error::ResultExt;
-use crate::expr::Graph;
+use crate::untyped::{Graph, Owned};
 use crate::{Layout, Order, Result};
 
 /// A seeded source of random numbers: Philox4x32-10. It is not for cryptography.

@@ -15,6 +15,7 @@
 //! # Ok::<(), nd4j_buffer::Error>(())
 //! ```
 
+mod allowance;
 pub(crate) mod cache;
 mod chunk;
 mod class;
@@ -30,18 +31,19 @@ use self::class::{CLASSES, capacity_of, class_of};
 use crate::block::Header;
 use crate::{Error, Result};
 
-/// The [`limit`] until [`set_limit`] is called: 1 GiB.
+/// The [`limit`] until [`set_limit`] is called: 1 GiB. On Linux it is less if that would be over a
+/// quarter of the memory that the process may use, by its control group or its `ulimit`.
 pub const DEFAULT_LIMIT: usize = 1 << 30;
 
 /// The most bytes that the shared pool keeps idle. Memory in use does not count.
 pub fn limit() -> usize {
-    shared().limit
+    shared().limit()
 }
 
 /// Sets the [`limit`], and frees at once what exceeds it.
 pub fn set_limit(bytes: usize) {
     let mut pool = shared();
-    pool.limit = bytes;
+    pool.limit = Some(bytes);
     shrink(pool, bytes);
 }
 
@@ -86,7 +88,7 @@ struct Shelf {
 struct Shared {
     shelves: [Shelf; CLASSES],
     idle_bytes: usize,
-    limit: usize,
+    limit: Option<usize>,
     clock: u64,
 }
 
@@ -94,7 +96,7 @@ fn shared() -> MutexGuard<'static, Shared> {
     static SHARED: Mutex<Shared> = Mutex::new(Shared {
         shelves: [const { Shelf { idle: Stack::EMPTY, last_used: 0 } }; CLASSES],
         idle_bytes: 0,
-        limit: DEFAULT_LIMIT,
+        limit: None,
         clock: 0,
     });
     #[cfg(all(unix, not(miri)))]
@@ -108,6 +110,10 @@ fn footprint(class: usize) -> usize {
 }
 
 impl Shared {
+    fn limit(&mut self) -> usize {
+        *self.limit.get_or_insert_with(|| DEFAULT_LIMIT.min(allowance::bytes() / 4))
+    }
+
     fn pop(&mut self, class: usize) -> Option<Chunk> {
         let chunk = self.shelves[class].idle.pop()?;
         self.idle_bytes -= footprint(class);
@@ -171,7 +177,7 @@ pub(crate) fn give(mut chunk: Chunk) {
 fn give_shared(mut chunk: Chunk) {
     let class = chunk.header().list;
     let mut pool = shared();
-    let limit = pool.limit;
+    let limit = pool.limit();
     if class == UNLISTED || footprint(class) > limit {
         drop(pool);
         return chunk.free();

@@ -9,14 +9,12 @@ use nd4j_api::buffer::{Block, MemoryWorkspace};
 use nd4j_api::{Complex, DataType, Result};
 use rustfft::{FftDirection, FftNum};
 
-use crate::kernels::{Copier, Plane, Transfer, copier};
-use crate::level::VectorLevel;
-use crate::threads::{for_each_task, task_count, thread_count};
-use crate::tile::Operand;
+use crate::kernels::{Copier, Plane, Transfer};
+use crate::machine::{Machine, cost};
+use crate::threads::{for_each_task, thread_count};
+use crate::walk::Operand;
 use plans::{Kind, Plan};
 
-/// A tile has as many lanes as fill this many bytes.
-const TILE_BYTES: usize = 32 << 10;
 /// Strided lanes go at least this many to a tile, so that whole cache lines are used.
 const STRIDED_LANES: usize = 16;
 
@@ -32,13 +30,15 @@ pub(crate) unsafe fn run(
     len: usize,
     inverse: bool,
     scale: f64,
-    level: VectorLevel,
+    machine: &Machine,
 ) -> Result<Option<()>> {
     // SAFETY: the parts of the elements have the type that is named.
     unsafe {
         match op.output().dtype().real() {
-            DataType::F32 => Job::new(op, len, inverse, scale as f32, level)?.run().map(Some),
-            DataType::F64 => Job::new(op, len, inverse, scale, level)?.run().map(Some),
+            DataType::F32 => {
+                Job::new(op, len, inverse, scale as f32, machine)?.run(machine).map(Some)
+            }
+            DataType::F64 => Job::new(op, len, inverse, scale, machine)?.run(machine).map(Some),
             _ => Ok(None),
         }
     }
@@ -80,13 +80,7 @@ struct Job<'a, T> {
 }
 
 impl<'a, T: FftNum + PartialEq> Job<'a, T> {
-    fn new(
-        op: &'a Op<'_>,
-        len: usize,
-        inverse: bool,
-        scale: T,
-        level: VectorLevel,
-    ) -> Result<Self> {
+    fn new(op: &'a Op<'_>, len: usize, inverse: bool, scale: T, machine: &Machine) -> Result<Self> {
         let (input, output) = (&op.inputs()[0], op.output());
         let kind = match (input.dtype().is_complex(), output.dtype().is_complex()) {
             (false, _) => Kind::FromReal,
@@ -95,8 +89,11 @@ impl<'a, T: FftNum + PartialEq> Job<'a, T> {
         };
         let (outer, &[lanes, written]) =
             output.shape().split_last_chunk().expect("there is a batch axis");
-        let side =
-            |operand: Operand<'a>, len| Side { copy: copier(operand.size, level), operand, len };
+        let side = |operand: Operand<'a>, len| Side {
+            copy: machine.kernels.copier(operand.size),
+            operand,
+            len,
+        };
         let from = side(Operand::reading(input), input.shape()[outer.len() + 1]);
         let (to, in_place) = (side(Operand::writing(output), written), output.is_same(input));
         let plan = Plan::get(kind, len)?;
@@ -105,17 +102,20 @@ impl<'a, T: FftNum + PartialEq> Job<'a, T> {
 
     /// # Safety
     /// The operands are those of a transform whose reals are `T`.
-    unsafe fn run(&self) -> Result<()> {
+    unsafe fn run(&self, machine: &Machine) -> Result<()> {
         let size = size_of::<Complex<T>>();
         let is_strided =
             [&self.from, &self.to].iter().any(|side| side.operand.strides.last() != Some(&1));
         let least = if is_strided { STRIDED_LANES } else { 1 };
-        let height = (TILE_BYTES / (self.len * size)).max(least).min(self.lanes);
+        let height = (machine.fourier_tile() / (self.len * size)).max(least).min(self.lanes);
         let (across, matrices) =
             (self.lanes.div_ceil(height), self.outer.iter().product::<usize>());
-        let (tiles, cost) = (across * matrices, 25 * size * (self.len.ilog2() as usize + 2));
-        let tasks =
-            task_count(matrices * self.lanes * self.len, cost).min(2 * thread_count()).min(tiles);
+        let (tiles, cost) =
+            (across * matrices, cost::BUTTERFLY * size * (self.len.ilog2() as usize + 2));
+        let tasks = machine
+            .tasks(matrices * self.lanes * self.len, cost)
+            .min(2 * thread_count())
+            .min(tiles);
         // Each task has the plan's working memory, and a tile each for the input and the output.
         let lengths = [self.plan.scratch_len(), height * self.len, height * self.to.len];
         let [scratch, staged, result] = lengths.map(|len| (len * size).next_multiple_of(64));

@@ -2,7 +2,6 @@
 
 use num_complex::Complex;
 
-use super::Product;
 use super::block::{self, Block};
 use super::dots::Dots;
 use super::pack::{Pack, Packing};
@@ -12,7 +11,7 @@ use super::vector::{self, Baseline, Interleaved, Lanes, Scalar, Target, Vector};
 #[cfg(target_arch = "x86_64")]
 use super::vector::{Avx2, x86};
 use crate::VectorLevel;
-use crate::level::Isa;
+use crate::level::by_level;
 
 /// A type whose matrices can be multiplied. Signed integers are passed as unsigned ones.
 pub(crate) trait GemmElement: Scalar {
@@ -33,7 +32,7 @@ pub(crate) struct Kernels<T> {
     pub(super) cycles: f32,
     pub(super) tiles: unsafe fn(&Block<T>),
     pub(super) dots: unsafe fn(&Block<T>),
-    pub(super) tiny: unsafe fn(&Product<T>),
+    pub(super) tiny: unsafe fn(&Block<T>),
     pub(super) sweep: unsafe fn(&Block<T>),
     pub(super) pack: unsafe fn(&Packing<T>),
 }
@@ -59,13 +58,11 @@ macro_rules! elements {
         impl GemmElement for $element {
             #[inline]
             fn kernels(level: VectorLevel) -> &'static Kernels<Self> {
-                match level.isa() {
-                    Isa::Baseline => const { &Kernels::of::<$baseline>() },
-                    #[cfg(target_arch = "x86_64")]
-                    Isa::Avx2 => const { &Kernels::of::<$avx2>() },
-                    #[cfg(target_arch = "x86_64")]
-                    Isa::Avx512 => const { &Kernels::of::<$avx512>() },
-                }
+                by_level!(level;
+                    const { &Kernels::of::<$baseline>() },
+                    const { &Kernels::of::<$avx2>() },
+                    const { &Kernels::of::<$avx512>() }
+                )
             }
         }
     )*};

@@ -1,7 +1,7 @@
 //! Matrix products, on any strides.
 //!
 //! [`plan`] picks a method from the shapes and strides alone, and [`schedule`] cuts the work into
-//! tasks. Threads never change the order in which an element's terms are added, so they never change
+//! tasks. Neither threads nor caches change the order in which an element's terms are added, and so
 //! its bits. The arithmetic is in [`block`], [`dots`], [`sweep`] and [`tiny`], each written once over a [`vector`] trait.
 
 mod block;
@@ -10,7 +10,6 @@ mod element;
 mod pack;
 mod plan;
 mod schedule;
-mod shortcut;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -22,7 +21,7 @@ use std::ops::Range;
 
 pub(crate) use element::GemmElement;
 
-use crate::VectorLevel;
+use crate::machine::Machine;
 
 /// Where a matrix's elements are. Strides count elements, and may be negative, or zero in an input.
 #[derive(Clone, Copy, Debug)]
@@ -75,9 +74,10 @@ unsafe impl<T: Sync> Sync for Product<T> {}
 /// `m`, `n`, `k` and `batch` are at least 1. Every element of `a` and `b` is readable. Every element
 /// of `out` is writable, is initialised if it is to be added to, and overlaps no other element of the
 /// three.
-pub(crate) unsafe fn multiply<T: GemmElement>(product: &Product<T>, level: VectorLevel) {
-    // SAFETY: the caller vouches for the memory, and `level` for the kernels' instructions.
-    unsafe { schedule::run(product, T::kernels(level), &plan::Tuning::MEASURED) }
+#[inline(always)]
+pub(crate) unsafe fn multiply<T: GemmElement>(product: &Product<T>, machine: &Machine) {
+    // SAFETY: the caller vouches for the memory, and `machine` for the kernels' instructions.
+    unsafe { schedule::run(product, T::kernels(machine.level), &plan::Tuning::MEASURED, machine) }
 }
 
 /// The distance covered by `count` strides. Blocks may begin past an operand's end if they are empty.

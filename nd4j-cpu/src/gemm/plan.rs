@@ -2,14 +2,16 @@
 
 use super::block::Block;
 use super::element::Kernels;
+use super::vector::MAX_LANES;
 use super::{Product, dots, span};
+use crate::machine::Machine;
 
-/// Block sizes and thresholds. They are values so that tests can reach every edge with small
-/// matrices. "Cycles" are those of [`Plan::cycles`].
+/// The sizes that fix the order of each sum, and so are the same on every machine. They are values so
+/// that tests can reach every edge with small matrices. "Cycles" are those of [`Plan::cycles`].
 pub(super) struct Tuning {
     /// How many terms a tile adds up before it goes back to memory.
     pub depth: usize,
-    /// The most bytes in a packed block of `b`, which should stay in L2.
+    /// The bytes that the choice of a method takes a packed block of `b` to have.
     pub block_bytes: usize,
     /// The bytes that can be counted on to stay in L1.
     pub near_bytes: usize,
@@ -17,10 +19,10 @@ pub(super) struct Tuning {
     pub stream_rows: usize,
     /// How many rows of an unpacked `b` are read side by side.
     pub stream_depth: usize,
-    /// Up to this many multiplications, a product may skip planning.
-    pub shortcut_terms: usize,
-    /// The least work worth handing to another thread, in cycles.
-    pub task_cycles: f32,
+    /// Up to this many multiplications, a product is not cut into blocks.
+    pub small_terms: usize,
+    /// The least work in a slice of `k`.
+    pub slice_cycles: f32,
 }
 
 impl Tuning {
@@ -28,26 +30,70 @@ impl Tuning {
     pub(super) const MEASURED: Self = Self {
         // 1024³ in `f32` and `f64` was level from 256 to 512.
         depth: 256,
-        // Level from 256 KiB up on 1024³, and 8% quicker than that on 3000³ in `f32`.
         block_bytes: 512 << 10,
-        // Half of L1. Leaving a `b` of twice this size unpacked saved 7% on 64³ in `f64`.
         near_bytes: 16 << 10,
         // Streaming was twice as quick as packing on 6 × 2048 × 2048, and level at 12 rows.
         stream_rows: 12,
         // On 4 × 2048 × 2048, 16 was up to 35% slower: so many rows overflow a set of L1.
         stream_depth: 8,
-        // Planning takes about 150 ns, a tenth of the time of 32³ in `f64`.
-        shortcut_terms: 32 << 10,
-        // Sharing starts at twice this, near 64³ in `f64`, which takes as long as waking a helper.
-        task_cycles: 15_000.0,
+        // Choosing blocks takes about 150 ns, a tenth of the time of 32³ in `f64`.
+        small_terms: 32 << 10,
+        // About as long as waking a helper takes.
+        slice_cycles: 15_000.0,
     };
 }
 
-/// Which way vectors lie: along the rows of `out`, or along the terms of each sum.
+/// The longest side of a tiny product.
+pub(super) const TINY: usize = 16;
+const _: () = assert!(TINY.is_multiple_of(MAX_LANES));
+
+/// Which way vectors lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
+    /// Along the rows of `out`.
     Tiles,
+    /// The same, in tiles of one size, for a whole batch at once.
+    Tiny,
+    /// Along the terms of each sum.
     Dots,
+}
+
+impl Method {
+    /// The method for a product that is small enough to be one block, and whether `b` needs packing.
+    #[inline(always)]
+    pub(super) fn of_small<T>(
+        product: &Product<T>,
+        lanes: usize,
+        tuning: &Tuning,
+    ) -> Option<(Self, bool)> {
+        let &Product { m, n, k, .. } = product;
+        let longest = m.max(n).max(k);
+        let has_rows = n == 1 || (product.b.col_stride == 1 && product.out.col_stride == 1);
+        let has_terms = product.a.col_stride == 1 && product.b.row_stride == 1;
+        // Tiny tiles overlap, so they cannot add to `out`.
+        let is_tiny = longest <= TINY && product.update.replaces();
+        if is_tiny && has_rows && m * n > 1 {
+            Some((Self::Tiny, false))
+        } else if longest > 16 * tuning.depth || m * n * k > tuning.small_terms {
+            None
+        } else if has_terms && (m == 1 || n == 1) && (k >= lanes || longest <= TINY) {
+            Some((Self::Dots, false))
+        } else if is_tiny && (has_rows || product.out.col_stride == 1) {
+            Some((Self::Tiny, !has_rows))
+        } else {
+            let is_worthwhile = n >= lanes || longest <= TINY;
+            (has_rows && is_worthwhile && k <= tuning.depth).then_some((Self::Tiles, false))
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn kernel<T>(self, kernels: &Kernels<T>) -> unsafe fn(&Block<T>) {
+        match self {
+            Self::Tiles => kernels.tiles,
+            Self::Tiny => kernels.tiny,
+            Self::Dots => kernels.dots,
+        }
+    }
 }
 
 /// How to compute a product. It fixes the order of every sum, and knows nothing of threads.
@@ -131,7 +177,7 @@ impl<T: Copy> Product<T> {
         let gather =
             |needed: bool, elements: f32| if needed { GATHER_CYCLES * elements } else { 0.0 };
         match method {
-            Method::Tiles => {
+            Method::Tiles | Method::Tiny => {
                 // `a` is packed again by each task, which is about half a block wide.
                 let packings = (2.0 * n * (tuning.depth * size_of::<T>()) as f32
                     / tuning.block_bytes as f32)
@@ -146,7 +192,6 @@ impl<T: Copy> Product<T> {
                     + gather(self.b.col_stride != 1, k * n)
                     + gather(self.out.col_stride != 1, 2.0 * m * n)
             }
-            Method::Dots if self.n > MAX_DOT_COLS => f32::INFINITY,
             // Each element ends with a sum across lanes.
             Method::Dots => {
                 m * n * (vectors(self.k) * (kernels.cycles + 0.25) + 8.0)
@@ -163,28 +208,35 @@ impl<T: Copy> Plan<T> {
         sides: &[Product<T>; 2],
         kernels: &'static Kernels<T>,
         tuning: &Tuning,
+        machine: &Machine,
     ) -> Self {
-        let mut best = (f32::INFINITY, &sides[0], Method::Tiles);
-        for side in sides {
-            for method in [Method::Tiles, Method::Dots] {
-                let cycles = side.cycles(method, kernels, tuning);
-                if cycles < best.0 {
-                    best = (cycles, side, method);
-                }
+        let small =
+            sides.iter().find_map(|it| Some((it, Method::of_small(it, kernels.lanes, tuning)?)));
+        let timed = |side, method| (Product::cycles(side, method, kernels, tuning), side, method);
+        let (cycles, &product, method) = match small {
+            Some((side, (method, _))) => timed(side, method),
+            None => {
+                let all =
+                    sides.iter().flat_map(|it| [timed(it, Method::Tiles), timed(it, Method::Dots)]);
+                let all = all
+                    .filter(|&(_, side, method)| method != Method::Dots || side.n <= MAX_DOT_COLS);
+                all.reduce(|best, next| if next.0 < best.0 { next } else { best })
+                    .expect("there are sides")
             }
-        }
-        let (cycles, &product, method) = best;
+        };
         let Product { m, n, k, .. } = product;
         let elements = m as f32 * n as f32 + (m + n) as f32 * k as f32;
         let cycles = cycles + elements * size_of::<T>() as f32 / BYTES_PER_CYCLE;
-        let streams =
-            method == Method::Tiles && m <= tuning.stream_rows && product.b.col_stride == 1;
+        let streams = small.is_none()
+            && method == Method::Tiles
+            && m <= tuning.stream_rows
+            && product.b.col_stride == 1;
 
         let mut plan = Self {
             product,
             kernels,
             method,
-            kernel: kernels.tiles,
+            kernel: method.kernel(kernels),
             cycles,
             depth: k,
             height: m,
@@ -192,13 +244,14 @@ impl<T: Copy> Plan<T> {
             slices: 1,
             streams,
             pack_a: false,
-            pack_b: false,
+            pack_b: small.is_some_and(|(_, (_, packs))| packs),
             stage_out: false,
         };
         match method {
+            _ if small.is_some() => return plan,
             Method::Dots => plan.block_for_dots(tuning),
-            Method::Tiles if streams => plan.block_for_streaming(tuning),
-            Method::Tiles => plan.block_for_tiles(tuning),
+            _ if streams => plan.block_for_streaming(tuning, machine),
+            _ => plan.block_for_tiles(tuning, machine),
         }
 
         // A small result with long sums gives threads little to share but `k`, and a streamed `b` is
@@ -207,7 +260,7 @@ impl<T: Copy> Plan<T> {
             let shortest = tuning.depth.max(if streams { 64 * m } else { 4 * m.max(n) });
             let most = (k / shortest)
                 .min(MAX_PARTIAL_ELEMENTS / (m * n))
-                .min((cycles / tuning.task_cycles) as usize);
+                .min((cycles / tuning.slice_cycles) as usize);
             plan.slices = 1 << most.clamp(1, MAX_SLICES).ilog2();
         }
         plan
@@ -216,7 +269,6 @@ impl<T: Copy> Plan<T> {
     fn block_for_dots(&mut self, tuning: &Tuning) {
         let Product { n, k, a, b, .. } = self.product;
         let near = tuning.near_bytes / size_of::<T>();
-        self.kernel = self.kernels.dots;
         (self.pack_a, self.pack_b) = (a.col_stride != 1, b.row_stride != 1);
         // A group of rows stays in L1 if it is packed, or is to be read for several columns.
         self.depth = k.min(if self.pack_a || n > 1 { near / dots::ROWS } else { near });
@@ -226,32 +278,35 @@ impl<T: Copy> Plan<T> {
     }
 
     /// `b` streams by, a few rows at a time, while `out` stays in L1.
-    fn block_for_streaming(&mut self, tuning: &Tuning) {
+    fn block_for_streaming(&mut self, tuning: &Tuning, machine: &Machine) {
         let Product { m, n, k, out, .. } = self.product;
-        let near = tuning.near_bytes / size_of::<T>();
+        let near = machine.near() / size_of::<T>();
         self.width = (near / m).max(near / 4);
         if m == 1 && k >= 2 * tuning.stream_depth && n >= 4 * self.kernels.tile_cols {
             // Its one row of `out` may as well be in L2. Halving rows of 2500 cost an eighth in `f64`.
             (self.kernel, self.width) = (self.kernels.sweep, 4 * near);
         } else {
-            self.depth = (near / n).clamp(tuning.stream_depth, tuning.depth).min(k);
+            self.depth = (tuning.near_bytes / size_of::<T>() / n)
+                .clamp(tuning.stream_depth, tuning.depth)
+                .min(k);
         }
         // Neighbouring tasks would otherwise prefetch each other's part of `out` on every pass,
         // which made 1 × 2048 × 2048 up to four times slower.
         self.stage_out = out.col_stride != 1 || k > 4 * tuning.stream_depth;
     }
 
-    fn block_for_tiles(&mut self, tuning: &Tuning) {
+    fn block_for_tiles(&mut self, tuning: &Tuning, machine: &Machine) {
         let Product { n, k, b, out, .. } = self.product;
         let Kernels { tile_rows, tile_cols, .. } = *self.kernels;
         let b_bytes =
             b.row_stride.unsigned_abs().max(n).saturating_mul(k).saturating_mul(size_of::<T>());
-        self.pack_b = b.col_stride != 1 || (b_bytes > 2 * tuning.near_bytes && n > tile_cols);
+        // Leaving a `b` that fills L1 unpacked saved 7% on 64³ in `f64`.
+        self.pack_b = b.col_stride != 1 || (b_bytes > 2 * machine.near() && n > tile_cols);
         self.pack_a = n > 2 * tile_cols && self.product.has_scattered_strips(tuning);
         self.stage_out = out.col_stride != 1;
         // Equal blocks, so that the last is not a sliver.
         self.depth = k.div_ceil(k.div_ceil(tuning.depth));
-        self.width = tuning.block_bytes / size_of::<T>() / self.depth.max(tuning.depth / 8);
+        self.width = machine.panel() / size_of::<T>() / self.depth.max(tuning.depth / 8);
         self.height =
             tile_rows * (8 * tuning.depth / self.depth).min(if self.pack_a { 8 } else { 64 });
     }

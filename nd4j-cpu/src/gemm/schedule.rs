@@ -8,10 +8,10 @@ use std::ops::Range;
 use super::block::Block;
 use super::element::Kernels;
 use super::pack::Packing;
-use super::plan::{Method, Plan, Tuning};
-use super::shortcut::Shortcut;
+use super::plan::{Method, Plan, TINY, Tuning};
 use super::vector::Scalar;
 use super::{Matrix, Product, dots};
+use crate::machine::{Machine, cost};
 use crate::scratch::with_scratch;
 use crate::threads::{for_each_task, threads_at_hand};
 
@@ -19,17 +19,21 @@ use crate::threads::{for_each_task, threads_at_hand};
 ///
 /// # Safety
 /// As for [`multiply`](super::multiply), and the kernels' instructions are available.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn run<T: Scalar>(
     product: &Product<T>,
     kernels: &'static Kernels<T>,
     tuning: &Tuning,
+    machine: &Machine,
 ) {
-    // SAFETY: the caller vouches for the product.
+    // SAFETY: the caller vouches for the product, and the method was chosen for its layout.
     unsafe {
-        match Shortcut::find(product, kernels, tuning) {
-            Some(shortcut) if product.batch == 1 => shortcut.run(product, kernels),
-            _ => run_batch(product, kernels, tuning),
+        match Method::of_small(product, kernels.lanes, tuning) {
+            // All that `execute` would come to is this call.
+            Some((method, false)) if product.batch == 1 => {
+                method.kernel(kernels)(&Block::of(product))
+            }
+            _ => execute(product, kernels, tuning, machine),
         }
     }
 }
@@ -37,47 +41,44 @@ pub(super) unsafe fn run<T: Scalar>(
 /// What a product of a batch costs beyond its arithmetic: each of 100,000 3 × 3 × 1 took about 10 ns.
 const ITEM_CYCLES: f32 = 30.0;
 
+/// Plans, cuts the batch into runs or each product into cells, and shares those among threads.
+///
+/// # Safety
+/// As for [`run`].
 #[inline(never)]
-unsafe fn run_batch<T: Scalar>(
+unsafe fn execute<T: Scalar>(
     product: &Product<T>,
     kernels: &'static Kernels<T>,
     tuning: &Tuning,
+    machine: &Machine,
 ) {
-    let product = product.simplified();
-    let (sides, batch) = ([product, product.transposed()], product.batch);
-    let shortcut =
-        sides.iter().find_map(|side| Some((Shortcut::find(side, kernels, tuning)?, side)));
-    if let (Some((shortcut, side)), 1) = (shortcut, batch) {
-        // SAFETY: either side is the caller's product.
-        return unsafe { shortcut.run(side, kernels) };
-    }
-    let plan = Plan::new(&sides, kernels, tuning);
-    let tasks = task_count((plan.cycles + ITEM_CYCLES) * batch as f32, tuning);
+    let product @ Product { batch, .. } = product.simplified();
+    let plan = Plan::new(&[product, product.transposed()], kernels, tuning, machine);
+    let tasks = task_count((plan.cycles + ITEM_CYCLES) * batch as f32, machine);
     // Threads share out the batch if it is long enough, and otherwise each product in turn.
-    let (runs, tasks_each) =
-        if shortcut.is_some() || batch >= tasks { (tasks.min(batch), 1) } else { (1, tasks) };
+    let (runs, tasks_each) = if batch >= tasks { (tasks, 1) } else { (1, tasks) };
     let slices_suffice = plan.streams && tasks_each > 1 && plan.slices >= threads_at_hand();
-    let cells = if slices_suffice { 1 } else { tasks_each.div_ceil(plan.slices) };
-    let grid = Grid::new(&plan, cells, tuning);
+    let cells =
+        if slices_suffice || tasks_each == 1 { 1 } else { tasks_each.div_ceil(plan.slices) };
+    let grid = Grid::new(&plan, cells, tuning, machine);
     share(runs, runs > 1, |run| {
         let items = share_of(batch, 1, runs, run);
         // SAFETY: each product of the batch is valid, and falls to one run.
         unsafe {
-            match shortcut {
-                Some((shortcut, side)) => {
-                    shortcut.run(&Product { batch: items.len(), ..side.item(items.start) }, kernels)
-                }
-                None => items.for_each(|index| {
-                    run_item(&plan, &plan.product.item(index), &grid, tasks_each > 1)
-                }),
+            if plan.method == Method::Tiny && !plan.pack_b {
+                let product = Product { batch: items.len(), ..plan.product.item(items.start) };
+                return (plan.kernel)(&Block::of(&product));
             }
+            items.for_each(|index| {
+                run_item(&plan, &plan.product.item(index), &grid, tasks_each > 1)
+            });
         }
     });
 }
 
-/// How many tasks to make of this much work.
-fn task_count(cycles: f32, tuning: &Tuning) -> usize {
-    let affordable = (cycles / tuning.task_cycles) as usize;
+/// How many tasks so many `cycles` are worth.
+fn task_count(cycles: f32, machine: &Machine) -> usize {
+    let affordable = (cycles * cost::CYCLE as f32 / machine.grain as f32) as usize;
     if affordable < 2 {
         return 1;
     }
@@ -121,14 +122,14 @@ struct Grid {
 }
 
 impl Grid {
-    fn new<T>(plan: &Plan<T>, tasks: usize, tuning: &Tuning) -> Self {
+    fn new<T>(plan: &Plan<T>, tasks: usize, tuning: &Tuning, machine: &Machine) -> Self {
         let Product { m, n, .. } = &plan.product;
         let Kernels { tile_rows, tile_cols, .. } = *plan.kernels;
         if plan.method == Method::Dots {
             return Self { rows: tasks.min(m.div_ceil(dots::ROWS)), cols: 1, row_unit: dots::ROWS };
         }
-        let block = tuning.block_bytes / size_of::<T>();
-        if tasks == 1 && *n <= plan.width && m * n <= block {
+        let block = machine.panel() / size_of::<T>();
+        if plan.method == Method::Tiny || tasks == 1 && *n <= plan.width && m * n <= block {
             return Self { rows: 1, cols: 1, row_unit: tile_rows };
         }
         // Cutting rows repeats the packing of `b`, and cutting columns the reading of `a`, which costs
@@ -195,6 +196,7 @@ unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
     let a_len = if plan.pack_a { plan.height.min(cell.m) * pitch } else { 0 };
     let b_len = match (plan.pack_b, dots) {
         (false, _) => 0,
+        _ if plan.method == Method::Tiny => TINY * TINY,
         (true, true) => cell.n * pitch,
         (true, false) => cell.n.div_ceil(kernels.tile_cols) * panel_stride,
     };
@@ -214,7 +216,12 @@ unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
                 b = pack(b.transposed(), cell.n, terms.len(), packed_b, pitch, kernels.tile_cols)
                     .transposed();
             } else if plan.pack_b {
-                b = pack(b, terms.len(), cell.n, packed_b, kernels.tile_cols, panel_stride);
+                // The panels of a tiny `b` lie side by side, and so make whole rows.
+                let (down, across) = match plan.method {
+                    Method::Tiny => (TINY, kernels.tile_cols),
+                    _ => (kernels.tile_cols, panel_stride),
+                };
+                b = pack(b, terms.len(), cell.n, packed_b, down, across);
             }
             for rows in chunks(cell.m, plan.height) {
                 let mut product = Product { b, ..target.part(rows, 0..cell.n, terms.clone()) };

@@ -8,6 +8,7 @@ use super::plan::Tuning;
 use super::vector::{Baseline, Interleaved, Lanes, Vector};
 use super::{GemmElement, Matrix, Product, Update, multiply, schedule};
 use crate::VectorLevel;
+use crate::machine::{Machine, cost};
 
 /// Blocks so small that matrices of a few dozen rows cross every kind of edge.
 const CRAMPED: Tuning = Tuning {
@@ -16,9 +17,16 @@ const CRAMPED: Tuning = Tuning {
     near_bytes: 256,
     stream_rows: 3,
     stream_depth: 2,
-    shortcut_terms: 60,
-    task_cycles: 20.0,
+    small_terms: 60,
+    slice_cycles: 20.0,
 };
+
+/// The machine whose caches and threads go with `tuning`.
+fn machine_for(tuning: &Tuning) -> Machine {
+    let (caches, grain) =
+        ([tuning.near_bytes, tuning.block_bytes, 0], tuning.slice_cycles as usize);
+    Machine { caches: caches.map(|half| 2 * half), grain: grain * cost::CYCLE, ..*Machine::host() }
+}
 
 trait Sample: GemmElement + PartialEq + Debug {
     /// Fills what must be neither read nor written. In floats it is so large that it spoils any sum.
@@ -161,7 +169,14 @@ fn compute<T: Sample>(
 ) -> Vec<T> {
     let mut out = out.clone();
     // SAFETY: each operand's memory spans its layout, and `out` is separate and has no broadcast axis.
-    unsafe { schedule::run(&Product { update, ..product(a, b, &mut out) }, kernels, tuning) };
+    unsafe {
+        schedule::run(
+            &Product { update, ..product(a, b, &mut out) },
+            kernels,
+            tuning,
+            &machine_for(tuning),
+        )
+    };
     out.data
 }
 
@@ -314,7 +329,7 @@ fn layouts_that_trip_up_blas_give_the_right_values() {
     };
     let result = |a: &Operand<f64>, b: &Operand<f64>, mut out: Operand<f64>| {
         // SAFETY: each layout below lies within its data, and no output overlaps itself.
-        unsafe { multiply(&product(a, b, &mut out), VectorLevel::best()) };
+        unsafe { multiply(&product(a, b, &mut out), Machine::host()) };
         out.data
     };
     let counting: Vec<f64> = (0..12).map(f64::from).collect();

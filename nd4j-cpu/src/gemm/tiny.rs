@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::{array, hint};
 
+use super::block::Block;
 use super::tile::Tile;
 use super::vector::{Kernel, Target, Vector};
 use super::{Product, Update, span};
@@ -11,10 +12,10 @@ use super::{Product, Update, span};
 pub(super) struct Tiny<V>(PhantomData<V>);
 
 impl<V: Vector> Kernel for Tiny<V> {
-    type Args = Product<V::Element>;
+    type Args = Block<V::Element>;
 
     #[inline(always)]
-    unsafe fn run(product: &Self::Args) {
+    unsafe fn run(Block { product, .. }: &Self::Args) {
         // SAFETY: the caller vouches for the product, and its rows fill the narrower tiles' vectors.
         unsafe {
             match (const { V::TILE_ROWS >= 4 }, product.n > V::LANES) {

@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use nd4j_api::backend::{Input, Op};
 
-use crate::threads::{for_each_range, task_count, thread_count};
-use crate::tile::Operand;
-use crate::walk::{Lane, PerAxis, for_each_index};
+use crate::machine::{Machine, cost};
+use crate::threads::{for_each_range, thread_count};
+use crate::walk::{Lane, Operand, PerAxis, for_each_index};
 use mover::{Indexed, Mover, Run, Steps};
 
 /// The most picks in a run that is staged, or that crosses the rows.
@@ -22,20 +22,17 @@ const SHORT_AXIS: usize = 16;
 /// The fewest bytes of each row that are worth a thread, which must read all the indices again.
 const ROW_SHARE: usize = 512;
 
-/// Roughly how long it takes to follow an index, and to move a byte of a row.
-const PICOSECONDS_PER_PICK: usize = 700;
-const PICOSECONDS_PER_BYTE: usize = 30;
-
 /// Writes the whole output.
 ///
 /// # Safety
 /// `op` is a gather, on the host.
-pub(crate) unsafe fn gather(op: &Op<'_>) -> Option<()> {
+pub(crate) unsafe fn gather(op: &Op<'_>, machine: &Machine) -> Option<()> {
     let (table, indices) = op.inputs().split_first()?;
     let (plain, mover) = (Operand::writing(op.output()), mover::load(table.dtype()));
     // SAFETY: the operands are a gather's, and the mover is for their type.
     unsafe {
-        Picks::new(Operand::reading(table), table.shape(), plain, indices, mover, false).run()
+        Picks::new(Operand::reading(table), table.shape(), plain, indices, mover, false)
+            .run(machine)
     };
     Some(())
 }
@@ -44,7 +41,7 @@ pub(crate) unsafe fn gather(op: &Op<'_>) -> Option<()> {
 ///
 /// # Safety
 /// `op` is a scatter, on the host.
-pub(crate) unsafe fn scatter(op: &Op<'_>, add: bool) -> Option<()> {
+pub(crate) unsafe fn scatter(op: &Op<'_>, add: bool, machine: &Machine) -> Option<()> {
     let ((values, indices), table) = (op.inputs().split_first()?, op.output());
     let mover = if add { mover::add(table.dtype())? } else { mover::store(table.dtype()) };
     // SAFETY: the operands are a scatter's, and the mover is for their type.
@@ -57,7 +54,7 @@ pub(crate) unsafe fn scatter(op: &Op<'_>, add: bool) -> Option<()> {
             mover,
             true,
         )
-        .run()
+        .run(machine)
     };
     Some(())
 }
@@ -99,14 +96,12 @@ impl<'a> Picks<'a> {
 
     /// # Safety
     /// The operands are those of a checked plan, and the mover is for their type.
-    unsafe fn run(&self) {
+    unsafe fn run(&self, machine: &Machine) {
         let (rank, len) = (self.shape.len(), self.shape.iter().product::<usize>());
         let picks = if self.by_rows { len / self.shape[rank - 1] } else { len };
-        let work = picks.saturating_mul(PICOSECONDS_PER_PICK);
-        let tasks = task_count(
-            work.saturating_add(len.saturating_mul(self.table.size * PICOSECONDS_PER_BYTE)),
-            1,
-        );
+        let work = picks.saturating_mul(cost::PICK);
+        let tasks = machine
+            .tasks(work.saturating_add(len.saturating_mul(self.table.size * cost::PICKED_BYTE)), 1);
         let most = |axis: usize| match axis + 1 {
             _ if !self.is_free(axis) => 1,
             next if next < rank || rank == 1 => self.shape[axis],

@@ -4,26 +4,21 @@ use std::mem::MaybeUninit;
 
 use nd4j_api::backend::Op;
 
-use crate::threads::{for_each_task, task_count};
-use crate::tile::Operand;
-use crate::walk::Lane;
-
-/// Roughly how long it takes to pass over a flag, and to write an index.
-const PICOSECONDS_PER_FLAG: usize = 40;
-const PICOSECONDS_PER_INDEX: usize = 500;
+use crate::machine::{Machine, cost};
+use crate::threads::for_each_task;
+use crate::walk::{Lane, Operand};
 
 /// Writes the whole output.
 ///
 /// # Safety
 /// `op` is a nonzero, on the host.
-pub(crate) unsafe fn run(op: &Op<'_>) -> Option<()> {
+pub(crate) unsafe fn run(op: &Op<'_>, machine: &Machine) -> Option<()> {
     let (mask, output) = (&op.inputs()[0], Operand::writing(op.output()));
     let (shape, count) = (mask.shape(), op.output().shape()[1]);
     // SAFETY: the mask is row-major, and not written meanwhile.
     let flags = unsafe { std::slice::from_raw_parts(mask.as_ptr(), mask.layout().len()) };
-    let work =
-        flags.len() * PICOSECONDS_PER_FLAG + op.output().layout().len() * PICOSECONDS_PER_INDEX;
-    let share = flags.len().div_ceil(task_count(work, 1)).next_multiple_of(64);
+    let work = flags.len() * cost::FLAG + op.output().layout().len() * cost::LISTED;
+    let share = flags.len().div_ceil(machine.tasks(work, 1)).next_multiple_of(64);
     // Where each task's indices start. The last takes whatever room is left, so all is written.
     let mut bounds = smallvec::SmallVec::<[usize; 32]>::from_elem(0, 1);
     for part in flags.chunks(share).take(flags.len().div_ceil(share) - 1) {

@@ -1,79 +1,51 @@
 //! Chooses the kernel for each step of a program.
 
 use nd4j_api::DataType;
-use nd4j_api::backend::kernel::{self, Kernel};
-use nd4j_api::backend::{MapOp, Program, StepKind};
+use nd4j_api::backend::MapOp;
+use nd4j_api::backend::kernel::{self, Kernel, Loops, ScalarFn};
 
 use super::{convert, magnitude};
-use crate::level::{Isa, VectorLevel};
+use crate::level::{VectorLevel, by_level};
 use crate::math::{self, Function};
 
-/// The fastest kernel for `op` on operands of type `dtype`.
-pub(crate) fn map_kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Option<Kernel> {
-    let vectorised = match (function(op), dtype, level.isa()) {
-        (Some(function), DataType::F32, _) => math::kernel_f32(function, level),
-        (Some(function), DataType::F64, _) => math::kernel_f64(function, level),
-        _ if op == MapOp::Hypot || (op == MapOp::Abs && dtype.is_complex()) => {
-            magnitude::kernel(op, dtype, level)
-        }
-        (.., Isa::Baseline) => None,
-        #[cfg(target_arch = "x86_64")]
-        (_, DataType::F32 | DataType::F64, Isa::Avx512) => kernel::map::<x86::Avx512>(op, dtype),
-        #[cfg(target_arch = "x86_64")]
-        _ => kernel::map::<x86::Avx2>(op, dtype),
+/// The fastest kernel for `op` on operands of type `dtype`, and one that stores around the cache.
+pub(crate) fn map(
+    op: MapOp,
+    dtype: DataType,
+    level: VectorLevel,
+) -> (Option<Kernel>, Option<Kernel>) {
+    let special = match (function(op), dtype) {
+        (Some(function), DataType::F32) => math::kernel_f32(function, level),
+        (Some(function), DataType::F64) => math::kernel_f64(function, level),
+        _ => magnitude::kernel(op, dtype, level),
     };
-    vectorised.or_else(|| kernel::portable_map(op, dtype))
-}
-
-/// A kernel for `op` that stores around the cache, if there is one. Its `out` must be apart from its
-/// operands, and not be used before [`end_streaming`](super::end_streaming).
-pub(crate) fn streaming_kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Option<Kernel> {
-    match (level.isa(), op, dtype) {
-        (Isa::Baseline, ..) => None,
-        #[cfg(target_arch = "x86_64")]
-        _ => kernel::map::<super::streaming::Streaming>(op, dtype),
-    }
+    let kernel = special
+        .or_else(|| by_level!(level; None, None, kernel::map::<x86::Avx512>(op, dtype)))
+        .or_else(|| by_level!(level; None, kernel::map::<x86::Avx2>(op, dtype)))
+        .or_else(|| kernel::portable_map(op, dtype));
+    (kernel, by_level!(level; None, kernel::map::<super::streaming::Streaming>(op, dtype)))
 }
 
 /// The fastest kernel for a cast.
-pub(crate) fn cast_kernel(from: DataType, to: DataType, level: VectorLevel) -> Option<Kernel> {
-    let widened = || match level.isa() {
-        Isa::Baseline => None,
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 | Isa::Avx512 => kernel::cast::<x86::Avx2>(from, to),
-    };
-    convert::kernel(from, to, level).or_else(widened).or_else(|| kernel::portable_cast(from, to))
+pub(crate) fn cast(from: DataType, to: DataType, level: VectorLevel) -> Option<Kernel> {
+    convert::kernel(from, to, level)
+        .or_else(|| by_level!(level; None, kernel::cast::<x86::Avx2>(from, to)))
+        .or_else(|| kernel::portable_cast(from, to))
 }
 
-/// The fastest kernel for the step at `index`, which is neither an input nor a constant.
-pub(crate) fn step_kernel(program: &Program, index: usize, level: VectorLevel) -> Option<Kernel> {
-    let step = program.steps()[index];
-    let from = program.steps()[step.args().next()?].dtype();
-    match (step.kind(), level.isa()) {
-        (StepKind::Apply(op), _) => map_kernel(op, from, level),
-        (StepKind::Cast, _) => cast_kernel(from, step.dtype(), level),
-        (_, Isa::Baseline) => kernel::portable(program, index),
-        #[cfg(target_arch = "x86_64")]
-        _ => kernel::step::<x86::Avx2>(program, index).or_else(|| kernel::portable(program, index)),
-    }
-}
-
-/// Roughly how long a byte takes to come from the second-level cache, or to go there.
-pub(crate) const PICOSECONDS_PER_BYTE: usize = 15;
-
-/// Roughly how long a step takes for each element, which decides when threads pay.
-pub(crate) fn picoseconds(kind: StepKind, from: DataType, to: DataType) -> usize {
-    let size = from.size().max(to.size());
-    match kind {
-        StepKind::Apply(MapOp::Divide | MapOp::Reciprocal | MapOp::Sqrt) if from.is_float() => {
-            40 * size
+/// The fastest kernel for choosing between values of type `dtype`.
+pub(crate) fn select(dtype: DataType, level: VectorLevel) -> Option<Kernel> {
+    struct Baseline;
+    impl Loops for Baseline {
+        fn kernel<F: ScalarFn>() -> Option<Kernel> {
+            Some(kernel::run::<F>)
         }
-        _ if kernel::is_cheap_step(kind, from, to) => 10 * size,
-        StepKind::Apply(op) if function(op).is_some() && from.is_float() => 150 * size,
-        StepKind::Apply(MapOp::Hypot | MapOp::Abs) => 100 * size,
-        StepKind::Apply(_) => 5000,
-        _ => 40 * size,
     }
+    by_level!(level; kernel::select::<Baseline>(dtype), kernel::select::<x86::Avx2>(dtype))
+}
+
+pub(crate) fn has_vector_maths(op: MapOp) -> bool {
+    function(op).is_some()
 }
 
 #[inline]

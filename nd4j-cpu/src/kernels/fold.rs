@@ -251,8 +251,12 @@ impl<C: Combine> Routine for Narrow<C> {
             values: &[C::Value],
         ) {
             for (total, row) in totals.iter_mut().zip(values.as_chunks::<WIDTH>().0) {
-                total
-                    .write(row[1..].iter().copied().map(C::term).fold(C::term(row[0]), C::combine));
+                // As `Along` would: a whole vector in a tree, and less than one in turn.
+                let terms = row.map(C::term);
+                total.write(match size_of_val(row) {
+                    32 => across(terms, C::combine),
+                    _ => terms[1..].iter().copied().fold(terms[0], C::combine),
+                });
             }
         }
         // SAFETY: there are that many values, and room for a total of each row apart from them.
@@ -265,6 +269,39 @@ impl<C: Combine> Routine for Narrow<C> {
             3 => each::<C, 3>(totals, values),
             4 => each::<C, 4>(totals, values),
             _ => unreachable!("the rows are narrow"),
+        }
+    }
+}
+
+/// Counts the `true` flags of a run, or of each column of a tile, into `u64`s.
+pub(super) struct Count;
+
+impl Loop for Count {
+    #[inline(always)]
+    unsafe fn run<const AVX2: bool>(len: usize, out: *mut u8, from: *const u8, _: *const u8) {
+        // Sums that fit a byte vectorise best.
+        let count = |flags: &[u8]| u64::from(flags.iter().sum::<u8>());
+        // SAFETY: the run has `len` flags, and `out` has room for their count.
+        unsafe {
+            let (chunks, rest) = slice::from_raw_parts(from, len).as_chunks::<128>();
+            out.cast::<u64>().write(chunks.iter().map(|it| count(it)).sum::<u64>() + count(rest));
+        }
+    }
+}
+
+impl Routine for Count {
+    type Args = Columns;
+
+    #[inline(always)]
+    unsafe fn run<const AVX2: bool>(&Columns { to, from, height, width, .. }: &Columns) {
+        // SAFETY: each row has `width` flags, and the counts are zeroed before they become a slice.
+        unsafe {
+            to.values.cast::<u64>().write_bytes(0, width);
+            let counts = slice::from_raw_parts_mut(to.values.cast::<u64>(), width);
+            for flags in (0..height).map(|row| slice::from_raw_parts(from.at::<u8>(row, 0), width))
+            {
+                counts.iter_mut().zip(flags).for_each(|(count, &flag)| *count += u64::from(flag));
+            }
         }
     }
 }

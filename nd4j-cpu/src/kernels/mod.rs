@@ -7,18 +7,15 @@ mod fold;
 mod guarded;
 mod magnitude;
 mod position;
-pub(crate) mod random;
 mod reducer;
 mod stream;
 #[cfg(target_arch = "x86_64")]
 mod streaming;
-mod target;
+pub(crate) mod target;
 #[cfg(target_arch = "x86_64")]
 mod transpose;
 
 pub(crate) use copy::{Copier, Plane, Transfer, copier};
-pub(crate) use elementwise::{
-    PICOSECONDS_PER_BYTE, cast_kernel, map_kernel, picoseconds, step_kernel, streaming_kernel,
-};
+pub(crate) use elementwise::{cast, has_vector_maths, map, select};
 pub(crate) use reducer::{Columns, Merge, Partial, Reducer, Rows};
 pub(crate) use stream::{LINE, end_streaming, prefetch, stream};

@@ -7,7 +7,7 @@ use nd4j_api::backend::kernel::Kernel;
 use nd4j_api::{Complex32, Complex64, DataType, Element};
 
 use super::Plane;
-use super::fold::{Along, Combine, Down, Max, Merging, Min, Narrow, Product, Squares, Sum};
+use super::fold::{Along, Combine, Count, Down, Max, Merging, Min, Narrow, Product, Squares, Sum};
 use super::position::{Extreme, Find, FindDown, MergeFound};
 use super::target::{kernel, routine};
 use crate::level::VectorLevel;
@@ -68,7 +68,6 @@ pub(crate) struct Reducer {
 }
 
 impl Reducer {
-    #[inline]
     pub(crate) fn new(op: ReduceOp, dtype: DataType, level: VectorLevel) -> Option<Self> {
         use DataType::*;
         macro_rules! by_type {
@@ -102,7 +101,6 @@ impl Reducer {
     }
 
     /// The sum of the squares of the values, where there are loops for that.
-    #[inline]
     pub(crate) fn of_squares(dtype: DataType, level: VectorLevel) -> Option<Self> {
         match dtype {
             DataType::F32 => Some(Self::of_values::<Squares<f32>, 8>(level)),
@@ -111,7 +109,12 @@ impl Reducer {
         }
     }
 
-    #[inline]
+    /// The number of `true` values, as an `i64`.
+    pub(crate) fn of_count(level: VectorLevel) -> Self {
+        let (along, down) = (kernel::<Count>(level), routine::<Count>(level));
+        Self { along, down, ..Self::of_values::<Sum<u64>, 4>(level) }
+    }
+
     fn of_values<C: Combine, const N: usize>(level: VectorLevel) -> Self {
         Self {
             along: kernel::<Along<C, N>>(level),
@@ -125,7 +128,6 @@ impl Reducer {
         }
     }
 
-    #[inline]
     fn of_positions<E: Extreme, const N: usize>(level: VectorLevel) -> Self {
         Self {
             along: kernel::<Find<E, N>>(level),

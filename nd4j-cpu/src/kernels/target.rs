@@ -4,7 +4,7 @@
 
 use nd4j_api::backend::kernel::Kernel;
 
-use crate::level::{Isa, VectorLevel};
+use crate::level::{VectorLevel, by_level};
 
 /// A loop with the signature of a [`Kernel`], over one operand or two.
 pub(super) trait Loop {
@@ -17,7 +17,7 @@ pub(super) trait Loop {
 }
 
 /// A loop whose arguments are gathered in one value.
-pub(super) trait Routine {
+pub(crate) trait Routine {
     type Args;
 
     /// Implementations are `#[inline(always)]`, and so take on their caller's instructions.
@@ -65,20 +65,12 @@ mod avx2 {
 
 #[inline]
 pub(super) fn kernel<L: Loop>(level: VectorLevel) -> Kernel {
-    match level.isa() {
-        Isa::Baseline => baseline::kernel::<L>,
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 | Isa::Avx512 => avx2::kernel::<L>,
-    }
+    by_level!(level; baseline::kernel::<L>, avx2::kernel::<L>)
 }
 
 #[inline]
-pub(super) fn routine<R: Routine>(level: VectorLevel) -> unsafe fn(&R::Args) {
-    match level.isa() {
-        Isa::Baseline => baseline::routine::<R>,
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 | Isa::Avx512 => avx2::routine::<R>,
-    }
+pub(crate) fn routine<R: Routine>(level: VectorLevel) -> unsafe fn(&R::Args) {
+    by_level!(level; baseline::routine::<R>, avx2::routine::<R>)
 }
 
 /// Ends one turn of a loop whose body is a group of lanes. It costs no instruction, and stops the

@@ -31,7 +31,7 @@ mod trigonometric;
 
 pub(crate) use functions::Function;
 
-use crate::level::{Isa, VectorLevel};
+use crate::level::{VectorLevel, by_level};
 
 /// Writes a function of `len` contiguous elements of `a`, and of `b` if it has two operands, to `out`.
 ///
@@ -41,22 +41,17 @@ use crate::level::{Isa, VectorLevel};
 pub(crate) type RunFn =
     unsafe fn(len: usize, out: *mut u8, a: *const u8, b: *const u8, c: *const u8);
 
-macro_rules! by_level {
+macro_rules! kernels {
     ($($name:ident),*) => {$(
         /// The kernel at `level`, or `None` where that level has no fused multiply-add.
         pub(crate) fn $name(function: Function, level: VectorLevel) -> Option<RunFn> {
-            match level.isa() {
-                #[cfg(target_arch = "aarch64")]
-                Isa::Baseline => Some(neon::$name(function)),
-                #[cfg(not(target_arch = "aarch64"))]
-                Isa::Baseline => None,
-                #[cfg(target_arch = "x86_64")]
-                Isa::Avx2 => Some(avx2::$name(function)),
-                #[cfg(target_arch = "x86_64")]
-                Isa::Avx512 => Some(avx512::$name(function)),
-            }
+            #[cfg(target_arch = "aarch64")]
+            let baseline = Some(neon::$name(function));
+            #[cfg(not(target_arch = "aarch64"))]
+            let baseline = None;
+            by_level!(level; baseline, Some(avx2::$name(function)), Some(avx512::$name(function)))
         }
     )*};
 }
 
-by_level!(kernel_f32, kernel_f64);
+kernels!(kernel_f32, kernel_f64);

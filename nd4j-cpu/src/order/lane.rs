@@ -7,12 +7,10 @@ use nd4j_api::Element;
 
 use super::key::{Key, Sortable};
 use super::quick;
-use crate::level::{Isa, VectorLevel};
-use crate::threads::{for_each_range, task_count};
+use crate::kernels::target::{Routine, routine};
+use crate::machine::{Machine, cost};
+use crate::threads::for_each_range;
 use crate::walk::Lane;
-
-/// Roughly how long it takes to turn an element into a key, or back.
-const PICOSECONDS_PER_KEY: usize = 400;
 
 /// How many elements are compared with the worst one kept, before any is looked at alone.
 const SIEVE: usize = 16;
@@ -29,7 +27,7 @@ pub(super) struct Sort {
     /// How many of the first are written, from 1 to `len`.
     pub keep: usize,
     pub descending: bool,
-    pub level: VectorLevel,
+    pub machine: Machine,
 }
 
 impl Sort {
@@ -82,7 +80,7 @@ impl Sort {
             (self.flip::<T>(), Lane::from(scratch), AtomicBool::new(false));
         widened(
             self.len,
-            self.level,
+            &self.machine,
             #[inline(always)]
             |range| {
                 let mut lossy = false;
@@ -100,13 +98,13 @@ impl Sort {
                 }
             },
         );
-        let padded = quick::padded_len::<T::Key>(self.len, self.level);
+        let padded = quick::padded_len::<T::Key>(self.len, self.machine.level);
         // SAFETY: every key has been written, and the scratch has room for the padding.
         let sorted = unsafe {
             (self.len..padded).for_each(|i| scratch.add(i).write(Key::MAX));
             std::slice::from_raw_parts_mut(scratch, padded)
         };
-        quick::sort(sorted, self.level);
+        quick::sort(sorted, &self.machine);
 
         if any_lossy.into_inner() {
             // Zeros and NaNs take the places of their keys, each with its own bits and in its own order.
@@ -122,7 +120,7 @@ impl Sort {
         }
         widened(
             self.keep,
-            self.level,
+            &self.machine,
             #[inline(always)]
             |range| {
                 // SAFETY: both have `keep` elements, and each task has its own.
@@ -177,7 +175,7 @@ impl Sort {
             // SAFETY: these are the caller's promises.
             return unsafe { self.sieve(from, to, scratch.cast()) };
         }
-        shared(self.len, |range| {
+        shared(self.len, &self.machine, |range| {
             // SAFETY: both have `len` elements, and each task has its own keys.
             from.skip(range.start).zip(
                 keys.skip(range.start),
@@ -231,7 +229,7 @@ impl Sort {
             *key = ((key.wrapping_sub(least) as u64 >> dropped << index_bits) | i as u64) as i64
                 ^ i64::MIN;
         }
-        quick::sort(keys, self.level);
+        quick::sort(keys, &self.machine);
         let ties = |a: &i64, b: &i64| (a ^ b) & !index_mask == 0;
         let mut rest = if dropped > 0 { &mut keys[..] } else { &mut [] };
         while let Some(start) = rest.windows(2).position(|pair| ties(&pair[0], &pair[1])) {
@@ -242,7 +240,7 @@ impl Sort {
             tied.sort_unstable_by_key(|&key| (key_at((key & index_mask) as usize), key));
         }
         let keys = Lane::from(keys.as_mut_ptr());
-        shared(self.keep, |range| {
+        shared(self.keep, &self.machine, |range| {
             // SAFETY: both have `keep` elements, and each task has its own.
             to.skip(range.start).zip(
                 keys.skip(range.start),
@@ -305,25 +303,25 @@ fn cull(candidates: &mut [Candidate], keep: usize) -> Candidate {
 
 /// [`shared`], with `pass` compiled again for wider vectors.
 #[inline(always)]
-fn widened(len: usize, level: VectorLevel, pass: impl Fn(Range<usize>) + Sync) {
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
-    fn with_avx2(pass: &impl Fn(Range<usize>), range: Range<usize>) {
-        pass(range)
+fn widened<P: Fn(Range<usize>) + Sync>(len: usize, machine: &Machine, pass: P) {
+    struct Pass<'a, P>(&'a P, Range<usize>);
+    impl<P: Fn(Range<usize>)> Routine for Pass<'_, P> {
+        type Args = Self;
+
+        #[inline(always)]
+        unsafe fn run<const AVX2: bool>(Pass(pass, range): &Self) {
+            pass(range.clone())
+        }
     }
-    shared(len, |range| match level.isa() {
-        Isa::Baseline => pass(range),
-        // SAFETY: the level proves that the machine has AVX2.
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 | Isa::Avx512 => unsafe { with_avx2(&pass, range) },
+    // SAFETY: the pass is safe to call.
+    shared(len, machine, |range| unsafe {
+        routine::<Pass<'_, P>>(machine.level)(&Pass(&pass, range))
     });
 }
 
 /// Runs a pass over `0..len`, on several threads if that is worth it.
 #[inline(always)]
-fn shared(len: usize, pass: impl Fn(Range<usize>) + Sync) {
-    match quick::is_shared(len) {
-        true => for_each_range(len, task_count(len, PICOSECONDS_PER_KEY), &pass),
-        false => pass(0..len),
-    }
+fn shared(len: usize, machine: &Machine, pass: impl Fn(Range<usize>) + Sync) {
+    let tasks = if machine.shares_sort(len) { machine.tasks(len, cost::KEY) } else { 1 };
+    for_each_range(len, tasks, &pass);
 }

@@ -16,10 +16,9 @@ use nd4j_api::Result;
 use nd4j_api::backend::{HostMemoryStrategy, MemoryStrategy, Op};
 use nd4j_api::buffer::MemoryWorkspace;
 
-use crate::level::VectorLevel;
-use crate::threads::{for_each_range, task_count, thread_count};
-use crate::tile::Operand;
-use crate::walk::{Lane, for_each_index};
+use crate::machine::{Machine, cost};
+use crate::threads::{for_each_range, thread_count};
+use crate::walk::{Lane, Operand, for_each_index};
 use key::{Sortable, with_sortable};
 use lane::Sort;
 
@@ -34,14 +33,14 @@ pub(crate) unsafe fn sort(
     op: &Op<'_>,
     descending: bool,
     positions: bool,
-    level: VectorLevel,
+    machine: &Machine,
 ) -> Result<Option<()>> {
     let last = op.output().shape().len() - 1;
     let sort = Sort {
         len: op.inputs()[0].shape()[last],
         keep: op.output().shape()[last],
         descending,
-        level,
+        machine: *machine,
     };
     let Some(kernel) = with_sortable!(op.inputs()[0].dtype(), T => kernel::<T>(positions)) else {
         return Ok(None);
@@ -51,9 +50,9 @@ pub(crate) unsafe fn sort(
     let lanes: usize = batch.iter().product();
     // A few long lanes share out better one at a time.
     let alone = lanes < 2 * thread_count()
-        && quick::is_shared(sort.len)
+        && machine.shares_sort(sort.len)
         && !if positions { sort.keeps_few() } else { sort.is_counted(from.size) };
-    let tasks = if alone { 1 } else { task_count(lanes * sort.len, quick::PICOSECONDS) };
+    let tasks = if alone { 1 } else { machine.tasks(lanes * sort.len, cost::SORT) };
     let failure = OnceLock::new();
     for_each_range(lanes, tasks, &|range| {
         let bytes = sort.scratch_bytes(positions, from.size);

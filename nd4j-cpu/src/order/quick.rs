@@ -3,23 +3,12 @@
 use std::sync::Mutex;
 
 use super::key::Key;
-use crate::level::{Isa, VectorLevel};
+use crate::level::{VectorLevel, by_level};
+use crate::machine::Machine;
 use crate::threads::{for_each_task, thread_count};
-
-/// Roughly how long sorting takes for each key.
-pub(super) const PICOSECONDS: usize = 2_000;
-
-/// The fewest keys that are worth cutting in two for threads.
-const SHARED_LEN: usize = 1 << 14;
 
 /// Pieces of uneven length need to outnumber the threads.
 const PIECES_PER_THREAD: usize = 4;
-
-/// Whether a sort of `len` keys is long enough for several threads.
-#[inline]
-pub(super) fn is_shared(len: usize) -> bool {
-    len >= SHARED_LEN
-}
 
 /// The most keys that [`padded_len`] asks for, unless there are more already.
 pub(super) const MOST_PADDED: usize = 128;
@@ -28,47 +17,38 @@ pub(super) const MOST_PADDED: usize = 128;
 #[inline]
 pub(super) fn padded_len<K>(len: usize, level: VectorLevel) -> usize {
     let fits_a_network = len <= MOST_PADDED * size_of::<i32>() / size_of::<K>();
-    if level.isa() != Isa::Baseline && fits_a_network { len.next_power_of_two() } else { len }
+    if by_level!(level; false, true) && fits_a_network { len.next_power_of_two() } else { len }
 }
 
 #[inline]
-pub(super) fn sort<K: Key>(keys: &mut [K], level: VectorLevel) {
+pub(super) fn sort<K: Key>(keys: &mut [K], machine: &Machine) {
     // Unsorted keys end this check at once.
     if !keys.is_sorted() {
-        match is_shared(keys.len()) && thread_count() > 1 {
-            true => sort_in_pieces(keys, level),
-            false => sort_here(keys, level),
+        match machine.shares_sort(keys.len()) && thread_count() > 1 {
+            true => sort_in_pieces(keys, machine),
+            false => sort_here(keys, machine.level),
         }
     }
 }
 
 fn sort_here<K: Key>(keys: &mut [K], level: VectorLevel) {
-    match level.isa() {
-        Isa::Baseline => keys.sort_unstable(),
-        // SAFETY: the level proves that the machine has AVX2.
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 | Isa::Avx512 => unsafe { super::avx2::sort(keys) },
-    }
+    // SAFETY: the level proves that the machine has AVX2.
+    by_level!(level; keys.sort_unstable(), unsafe { super::avx2::sort(keys) })
 }
 
 /// Two unsorted parts, around keys that are in their final places.
 fn split<K: Key>(keys: &mut [K], level: VectorLevel) -> [&mut [K]; 2] {
-    match level.isa() {
-        Isa::Baseline => {
-            let (low, _, high) = keys.select_nth_unstable(keys.len() / 2);
-            [low, high]
-        }
-        #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 | Isa::Avx512 => {
-            // SAFETY: the level proves that the machine has AVX2.
-            let settled = unsafe { super::avx2::split(keys) };
-            let (low, rest) = keys.split_at_mut(settled.start);
-            [low, &mut rest[settled.len()..]]
-        }
-    }
+    let median = |keys: &mut [K]| {
+        let middle = keys.select_nth_unstable(keys.len() / 2).0.len();
+        middle..middle + 1
+    };
+    // SAFETY: the level proves that the machine has AVX2.
+    let settled = by_level!(level; median(keys), unsafe { super::avx2::split(keys) });
+    let (low, rest) = keys.split_at_mut(settled.start);
+    [low, &mut rest[settled.len()..]]
 }
 
-fn sort_in_pieces<K: Key>(keys: &mut [K], level: VectorLevel) {
+fn sort_in_pieces<K: Key>(keys: &mut [K], machine: &Machine) {
     let rounds = (thread_count() * PIECES_PER_THREAD).ilog2();
     let mut pieces = vec![keys];
     for round in 0..=rounds {
@@ -77,10 +57,10 @@ fn sort_in_pieces<K: Key>(keys: &mut [K], level: VectorLevel) {
         for_each_task(count, &|_| {
             let longest = waiting.lock().expect("no task panics").pop();
             let piece = longest.expect("there is a piece for each task");
-            if round == rounds || !is_shared(2 * piece.len()) {
-                return sort_here(piece, level);
+            if round == rounds || !machine.shares_sort(2 * piece.len()) {
+                return sort_here(piece, machine.level);
             }
-            let halves = split(piece, level);
+            let halves = split(piece, machine.level);
             parts.lock().expect("no task panics").extend(halves);
         });
         pieces = parts.into_inner().expect("no task panics");

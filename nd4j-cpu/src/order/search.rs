@@ -5,18 +5,15 @@ use std::hint::select_unpredictable;
 use nd4j_api::backend::Op;
 
 use super::key::{Sortable, with_sortable};
-use crate::threads::{for_each_range, task_count};
-use crate::tile::Operand;
-use crate::walk::{Lane, PerAxis, for_each_index};
+use crate::machine::{Machine, cost};
+use crate::threads::for_each_range;
+use crate::walk::{Lane, Operand, PerAxis, for_each_index};
 
 /// How many searches advance together.
 const ABREAST: usize = 8;
 
 /// The most values in one call of a kernel, and so the least in a task.
 const TILE: usize = 512;
-
-/// Roughly how long one halving takes.
-const PICOSECONDS_PER_STEP: usize = 600;
 
 /// Searches a sorted lane of some length for each of a count of values.
 type Kernel = unsafe fn((Lane<u8>, usize), (Lane<u8>, usize), Lane<i64>);
@@ -25,7 +22,7 @@ type Kernel = unsafe fn((Lane<u8>, usize), (Lane<u8>, usize), Lane<i64>);
 ///
 /// # Safety
 /// `op` is a search, on the host.
-pub(crate) unsafe fn run(op: &Op<'_>, right: bool) -> Option<()> {
+pub(crate) unsafe fn run(op: &Op<'_>, right: bool, machine: &Machine) -> Option<()> {
     let [sorted, values] = op.inputs() else { return None };
     let kernel = with_sortable!(sorted.dtype(), T => {
         if right { search::<T, true> as Kernel } else { search::<T, false> }
@@ -35,8 +32,7 @@ pub(crate) unsafe fn run(op: &Op<'_>, right: bool) -> Option<()> {
     let mut grid = PerAxis::from_slice(values.shape());
     let (last, len) = (grid.len() - 1, grid[grid.len() - 1]);
     grid[last] = len.div_ceil(TILE);
-    let tasks =
-        task_count(values.layout().len(), PICOSECONDS_PER_STEP * (sorted.1.ilog2() as usize + 2));
+    let tasks = machine.tasks(values.layout().len(), cost::PROBE * (sorted.1.ilog2() as usize + 2));
     for_each_range(grid.iter().product(), tasks, &|tiles| {
         for_each_index(&grid, tiles, |index| {
             let mut first = PerAxis::from_slice(index);

@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub use each::par_for_each;
 pub(crate) use each::threads_at_hand;
 use job::Job;
-pub(crate) use split::{GRAIN, for_each_range, is_worth_sharing, task_count};
+pub(crate) use split::for_each_range;
 
 /// What [`set_thread_count`] was last given.
 static LIMIT: AtomicUsize = AtomicUsize::new(0);

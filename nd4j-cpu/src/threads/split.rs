@@ -1,38 +1,16 @@
-//! How many tasks a piece of work is worth.
+//! Sharing out a range.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{for_each_task, thread_count};
-
-/// The least work that is worth a task of its own, in picoseconds.
-pub(crate) const GRAIN: usize = 8_000_000;
-
-/// More tasks than threads let the quick ones make up for any that start late.
-const TASKS_PER_THREAD: usize = 8;
-
-/// Whether `elements` that take `picoseconds` each would make several tasks, given the threads.
-#[inline]
-pub(crate) fn is_worth_sharing(elements: usize, picoseconds: usize) -> bool {
-    elements.saturating_mul(picoseconds) >= 2 * GRAIN
-}
-
-/// How many tasks to make of `elements` that take `picoseconds` each.
-#[inline]
-pub(crate) fn task_count(elements: usize, picoseconds: usize) -> usize {
-    let worthwhile = elements.saturating_mul(picoseconds) / GRAIN;
-    match worthwhile > 1 && thread_count() > 1 {
-        true => worthwhile.min(thread_count().saturating_mul(TASKS_PER_THREAD)),
-        false => 1,
-    }
-}
+use super::for_each_task;
 
 /// Runs `body` on up to `tasks` ranges of nearly equal length, which together are `0..len`.
 ///
 /// The caller takes ranges from the front, and its helpers from the back. So from one operation to
 /// the next, each core tends to get the elements that are still in its own cache.
 #[inline]
-pub(crate) fn for_each_range(len: usize, tasks: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
+pub(crate) fn for_each_range(len: usize, tasks: usize, body: &(impl Fn(Range<usize>) + Sync)) {
     let tasks = tasks.min(len);
     if tasks <= 1 {
         return body(0..len);

@@ -7,10 +7,11 @@ use std::fmt::{self, Formatter};
 use nd4j_buffer::{Scalar, with_element};
 
 use super::sealed::Readable;
-use super::{AnyArray, INDArray, NdArray, NdView, NdViewMut, transfer};
+use super::{AnyArray, INDArray, NdArray, NdView, NdViewMut};
 use crate::args::PerAxis;
 use crate::backend::{Engine, Input};
 use crate::layout::advance;
+use crate::untyped::transfer;
 use crate::{Backend, Element, Result};
 use numbers::Digits;
 

@@ -6,10 +6,9 @@ use super::contract::{AxisPair, contract, sum};
 use super::join::{AsArray, join};
 use super::stored::{Stored, zeros};
 use crate::args::PerAxis;
-use crate::array::Owned;
 use crate::backend::{Engine, Input, MapOp};
-use crate::expr::Graph;
 use crate::layout::check_shape;
+use crate::untyped::{Graph, Owned};
 use crate::{Error, Layout, NdArray, Number, Result};
 use subscripts::{Label, Subscripts};
 

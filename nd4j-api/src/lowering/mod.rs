@@ -1,0 +1,49 @@
+//! The composite operations, written in simpler ones.
+//!
+//! A lowering runs on the backend that declined the whole, so it is no fallback, and strict mode
+//! allows it. It also defines the results that a fused kernel must give.
+
+mod exponentials;
+mod moments;
+mod norms;
+mod product;
+mod recovery;
+pub(crate) mod reducer;
+
+use nd4j_buffer::DataType;
+pub(crate) use recovery::{is_clear, least_normal};
+use reducer::Reducer;
+
+use crate::backend::{Engine, Op, OpKind, Output, Written};
+use crate::untyped::Graph;
+use crate::{Layout, Result};
+
+/// Runs `op` as simpler operations, if it is a composite.
+pub(crate) fn run(engine: &dyn Engine, op: &Op<'_>) -> Option<Result<Written>> {
+    let values = Graph::of_program(op.kind.composite()?, op.inputs);
+    let (shape, results) = (op.inputs[0].shape(), op.output.layout());
+    let kept = results.rank() - if let OpKind::Softmax { axes, .. } = op.kind { axes } else { 0 };
+    let reduced = (0..shape.len()).map(|axis| axis >= kept).collect();
+    let ones = std::iter::repeat_n((1, 0), shape.len() - results.rank());
+    let output =
+        op.output.with_layout(Layout::from_axes(results.offset(), results.axes().chain(ones)));
+    Some(lower(&Reducer::new(engine, shape.into(), reduced), op.kind, values, output))
+}
+
+fn lower(
+    reducer: &Reducer<'_>,
+    kind: OpKind<'_>,
+    values: Graph<'_>,
+    output: Output<'_>,
+) -> Result<Written> {
+    let results = match kind {
+        OpKind::Count { .. } => reducer.total(&values.cast(DataType::I64)),
+        OpKind::Variance { correction, root, .. } => reducer.variance(&values, correction, root),
+        OpKind::Norm { order, .. } => reducer.norm(values, order),
+        OpKind::LogSumExp { .. } => reducer.logsumexp(values),
+        OpKind::Softmax { log: true, .. } => reducer.log_softmax(values),
+        OpKind::Softmax { log: false, .. } => return reducer.softmax(values, output),
+        _ => unreachable!("a {} has no lowering", kind.name()),
+    };
+    results?.eval_into(reducer.engine, output)
+}

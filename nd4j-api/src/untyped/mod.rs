@@ -1,0 +1,11 @@
+//! Arrays and expressions with their types erased, so that the work on them is compiled once.
+
+mod flatten;
+mod graph;
+mod owned;
+mod recording;
+pub(crate) mod transfer;
+
+pub(crate) use graph::{Graph, Term, interleave};
+pub(crate) use owned::Owned;
+pub(crate) use recording::Owner;

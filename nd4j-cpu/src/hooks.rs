@@ -1,0 +1,37 @@
+//! The kernels that tiny, contiguous arrays may call without a plan: those that a plan would call.
+
+use nd4j_api::DataType;
+use nd4j_api::backend::kernel::{Direct, Kernel};
+use nd4j_api::backend::{MapOp, ReduceOp, StepKind};
+
+use crate::machine::Machine;
+use crate::matmul;
+
+/// Up to this many elements, a plan takes longer than the arithmetic does.
+const TINY: usize = 256;
+
+// SAFETY: these give kernels of the kinds asked for, that this machine can run.
+pub(crate) const HOOKS: Direct = unsafe {
+    Direct::new(TINY).with_map(map).with_cast(cast).with_reduce(reduce).with_product(matmul::direct)
+};
+
+#[inline]
+fn map(op: MapOp, dtype: DataType, len: usize) -> Option<Kernel> {
+    Some(machine_for(len)?.kernels.step(StepKind::Apply(op), dtype, dtype)?.kernel)
+}
+
+#[inline]
+fn cast(from: DataType, to: DataType, len: usize) -> Option<Kernel> {
+    Some(machine_for(len)?.kernels.step(StepKind::Cast, from, to)?.kernel)
+}
+
+/// A planned reduction of so few is one call of the same kernel, and so has the same bits.
+#[inline]
+fn reduce(op: ReduceOp, dtype: DataType, len: usize) -> Option<Kernel> {
+    Some(machine_for(len)?.kernels.reducer(op, dtype)?.along)
+}
+
+#[inline]
+fn machine_for(len: usize) -> Option<&'static Machine> {
+    (len <= TINY).then(Machine::host)
+}

@@ -1,0 +1,61 @@
+//! Roughly how long work takes, in picoseconds, which decides when threads pay.
+
+use nd4j_api::DataType;
+use nd4j_api::backend::{MapOp, StepKind, kernel};
+
+use crate::kernels::has_vector_maths;
+
+/// Bringing a helper to a task.
+pub(super) const WAKING: usize = 8_000_000;
+
+/// Reading a byte from the second-level cache, and writing one.
+pub(crate) const READ: usize = 15;
+pub(crate) const WRITE: usize = 20;
+
+/// A cycle in the model of a matrix product, which leaves out every stall.
+pub(crate) const CYCLE: usize = 530;
+
+/// One element of a scan.
+pub(crate) const SCAN: usize = 500;
+
+/// One pick by an index, and each byte that it moves.
+pub(crate) const PICK: usize = 700;
+pub(crate) const PICKED_BYTE: usize = 30;
+
+/// Passing over a flag of a mask, and listing one index.
+pub(crate) const FLAG: usize = 40;
+pub(crate) const LISTED: usize = 500;
+
+/// Sorting a key, turning an element into a key or back, and one step of a binary search.
+pub(crate) const SORT: usize = 2_000;
+pub(crate) const KEY: usize = 400;
+pub(crate) const PROBE: usize = 600;
+
+/// A block of Philox with its conversion: to a normal law, and to any other.
+pub(crate) const NORMAL_BLOCK: usize = 10_000;
+pub(crate) const PLAIN_BLOCK: usize = 4_000;
+
+/// A byte in one pass of a Fourier transform.
+#[cfg(feature = "fft")]
+pub(crate) const BUTTERFLY: usize = 25;
+
+/// One element of a program's step.
+pub(super) fn step(kind: StepKind, from: DataType, to: DataType) -> usize {
+    let size = from.size().max(to.size());
+    match kind {
+        StepKind::Apply(MapOp::Divide | MapOp::Reciprocal | MapOp::Sqrt) if from.is_float() => {
+            40 * size
+        }
+        _ if kernel::is_cheap_step(kind, from, to) => 10 * size,
+        StepKind::Apply(op) if has_vector_maths(op) && from.is_float() => 150 * size,
+        StepKind::Apply(MapOp::Hypot | MapOp::Abs) => 100 * size,
+        StepKind::Apply(_) => 5000,
+        _ => 40 * size,
+    }
+}
+
+/// Whether a step that costs so much for a result of `size` bytes is more than a few instructions.
+#[inline]
+pub(crate) fn is_slow(cost: usize, size: usize) -> bool {
+    cost >= 100 * size.max(4)
+}
