@@ -25,6 +25,8 @@ pub enum Contender {
     /// `Vec::clone`, the baseline of `blob_save` and `blob_load`
     #[value(name = "clone")]
     VecClone,
+    /// Our own plain operators, which `fused_1k` must also beat
+    Operators,
     /// A copy into touched memory on every core: a yardstick, never a peer
     #[value(hide = true)]
     Copy,
@@ -52,6 +54,7 @@ impl fmt::Display for Contender {
             Self::Faer => "faer",
             Self::OpenBlas => "OpenBLAS",
             Self::VecClone => "Vec::clone",
+            Self::Operators => "operators",
             Self::Copy => "copy",
         })
     }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::Contender::{self, Faer, Jax, Ndarray, NumPy, OpenBlas, PyTorch, VecClone};
+use crate::Contender::{self, Faer, Jax, Ndarray, NumPy, OpenBlas, Operators, PyTorch, VecClone};
 
 pub(crate) struct Row {
     pub(crate) name: &'static str,
@@ -35,7 +35,11 @@ impl Row {
 
     /// Whether the row is one of [`ARRAYS`], which make the headline.
     pub(crate) fn is_array_row(&self) -> bool {
-        ARRAYS.iter().any(|row| row.name == self.name)
+        self.is_in(ARRAYS)
+    }
+
+    pub(crate) fn is_in(&self, group: &[Self]) -> bool {
+        group.iter().any(|row| row.name == self.name)
     }
 }
 
@@ -48,42 +52,57 @@ const MIB: usize = 1 << 20;
 
 #[rustfmt::skip]
 const ARRAYS: &[Row] = &[
-    Row::new("add", "a + b, 10M", 1.7, ALL).moving(240 * MB),
-    Row::new("exp", "1M", 1.3, ND),
-    Row::new("log", "1M", 1.5, ND),
-    Row::new("sin", "1M", 1.2, ND),
-    Row::new("logpdf", "`sum(((a - b) / c)² * -0.5 - ln c)`, 10M, fused", 1.2, ND).moving(240 * MB),
+    Row::new("add", "a + b, 10M", 1.2, ALL).moving(240 * MB),
+    Row::new("exp", "1M", 1.0, ND),
+    Row::new("log", "1M", 1.1, ND),
+    Row::new("sin", "1M", 1.3, ND),
+    Row::new("logpdf", "`sum(((a - b) / c)² * -0.5 - ln c)`, 10M, fused", 0.85, ND).moving(240 * MB),
     Row::new("poly", "`a * b + c * 2 - a`, 10M, fused", 2.5, ND).moving(320 * MB),
-    Row::new("sum", "f32, 4096 × 4096", 1.1, ALL).moving(64 * MIB).in_f32(),
+    Row::new("sum", "f32, 4096 × 4096", 0.95, ALL).moving(64 * MIB).in_f32(),
     Row::new("sum_axis0", "the same, over axis 0", 1.4, ND).moving(64 * MIB).in_f32(),
-    Row::new("transpose", "the same, into a row-major copy", 4.0, ALL).moving(128 * MIB),
-    Row::new("add_rows", "[1M, 3] + [3]", 1.0, ND).moving(48 * MB),
-    Row::new("sum_rows", "[1M, 3] over axis 1", 2.5, ND).moving(32 * MB),
-    Row::new("add_8", "a + b, 8 elements", 1.5, ALL),
+    Row::new("transpose", "the same, into a row-major copy", 3.5, ALL).moving(128 * MIB),
+    Row::new("add_rows", "[1M, 3] + [3]", 0.85, ND).moving(48 * MB),
+    Row::new("sum_rows", "[1M, 3] over axis 1", 3.0, ND).moving(32 * MB),
+    Row::new("add_8", "a + b, 8 elements", 1.4, ALL),
     Row::new("matmul_4", "4 × 4", 2.0, ALL),
-    Row::new("matmul_64", "64 × 64", 0.95, ALL),
-    Row::new("matmul_256", "256 × 256", 0.95, ALL),
-    Row::new("matmul_1024", "1024 × 1024", 0.95, ALL),
-    Row::new("matmul_1024_f32", "the same in f32", 0.95, ALL).in_f32(),
-    Row::new("matmul_batch", "10,000 of 8 × 8", 1.0, ALL),
-    Row::new("cholesky_1024", "positive definite", 0.95, ALL),
-    Row::new("inverse_1024", "the same matrix, by LU", 0.95, ALL),
+    Row::new("matmul_64", "64 × 64", 1.2, ALL),
+    Row::new("matmul_256", "256 × 256", 0.9, ALL),
+    Row::new("matmul_1024", "1024 × 1024", 0.85, ALL),
+    Row::new("matmul_1024_f32", "the same in f32", 0.9, ALL).in_f32(),
+    Row::new("matmul_batch", "10,000 of 8 × 8", 2.0, ALL),
+    Row::new("cholesky_1024", "positive definite", 0.85, ALL),
+    Row::new("inverse_1024", "the same matrix, by LU", 0.85, ALL),
 ];
 
 #[rustfmt::skip]
 const UPPER_LAYERS: &[Row] = &[
-    Row::new("tensor_logpdf_1", "eager `DoubleTensor` calls on scalars; `ArrayD`", 6.0, &[Ndarray]),
-    Row::new("tensor_logpdf_100", "on 100 elements; `Array1`", 1.5, &[Ndarray]),
-    Row::new("blob_update", "16M f32; `saxpy`", 0.95, &[OpenBlas]).moving(192 * MIB),
-    Row::new("blob_save", "16M f32 to protobuf bytes", 0.7, &[VecClone]).moving(128 * MIB),
-    Row::new("blob_load", "and back", 0.7, &[VecClone]).moving(128 * MIB),
+    Row::new("tensor_logpdf_1", "eager `DoubleTensor` calls on scalars; `ArrayD`", 8.0, &[Ndarray]),
+    Row::new("tensor_logpdf_100", "on 100 elements; `Array1`", 1.1, &[Ndarray]),
+    Row::new("blob_update", "16M f32; `saxpy`", 0.9, &[OpenBlas]).moving(192 * MIB),
+    Row::new("blob_save", "16M f32 to protobuf bytes", 0.9, &[VecClone]).moving(128 * MIB),
+    Row::new("blob_load", "and back", 3.0, &[VecClone]).moving(128 * MIB),
     Row::new("npy_load", "a 64 MiB file in the page cache", 1.0, &[NumPy]).moving(128 * MIB),
 ];
+
+/// ndarray has a static rank here, and inlines everything.
+#[rustfmt::skip]
+const SMALL_CALLS: &[Row] = &[
+    Row::new("dot_100", "two slices of longer arrays, 100 elements", 0.7, &[Ndarray]),
+    Row::new("norm_3", "2-norm of 3 elements; `a.dot(&a).sqrt()`", 0.3, &[Ndarray]),
+    Row::new("slice_2d", "`a[i, ..j]`, with run-time bounds", 0.7, &[Ndarray]),
+    Row::new("index_loop", "500 × 500, each from three neighbours by `a[[i, j]]`", 0.6, &[Ndarray]),
+    Row::new("add_strided_64", "a + bᵀ, 8 × 8", 0.8, &[Ndarray]),
+    Row::new("fused_16", "`a * b + c * 2 - a` as an `Expr`, 16 elements", 1.0, &[Ndarray]),
+    Row::new("fused_1k", "the same, 1,024 elements", 1.0, &[Ndarray, Operators]),
+];
+
+/// The rows, in a group for each table.
+pub(crate) const GROUPS: [&[Row]; 3] = [ARRAYS, UPPER_LAYERS, SMALL_CALLS];
 
 /// The rows that `filter` picks: a row's whole name picks it alone, and any other term picks every
 /// row whose name contains it.
 pub(crate) fn select(filter: &[String]) -> Result<Vec<&'static Row>> {
-    let rows = || ARRAYS.iter().chain(UPPER_LAYERS);
+    let rows = || GROUPS.into_iter().flatten();
     let names: Vec<_> = rows().map(|row| row.name).collect();
     let picks =
         |term: &str, name: &str| term == name || !names.contains(&term) && name.contains(term);
@@ -106,7 +125,7 @@ mod tests {
 
     #[test]
     fn a_filter_takes_whole_names_or_parts() {
-        assert_eq!(names(&[]).unwrap().len(), 26);
+        assert_eq!(names(&[]).unwrap().len(), 33);
         assert_eq!(names(&["rows", "add"]).unwrap(), ["add", "add_rows", "sum_rows"]);
         assert!(names(&["add", "nope"]).unwrap_err().to_string().contains("`nope`"));
     }

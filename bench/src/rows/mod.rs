@@ -121,7 +121,7 @@ mod tests {
     fn lines_give_the_fastest_peer_the_ratio_and_the_bandwidth() {
         let words = |timed| Vec::from_iter(tables::line(timed).split_whitespace()).join(" ");
         let [win, loss, alone] = &results();
-        assert_eq!(words(win), "add 12.0 ms NumPy 96.0 ms 8.00 1.70 75%");
+        assert_eq!(words(win), "add 12.0 ms NumPy 96.0 ms 8.00 1.20 75%");
         assert_eq!(words(loss), "matmul_4 200 ns faer 100 ns 0.50 2.00 missed");
         assert_eq!(words(alone), "npy_load 500 ms none ran 1.00");
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::list::GROUPS;
 use super::{Timed, headline};
 use crate::Contender;
 use crate::measure::median;
@@ -27,10 +28,11 @@ fn columns([row, ours, peer, time, ratio, target, share, verdict]: [&str; 8]) ->
     format!("{line}  {verdict}").trim_end().to_owned()
 }
 
-/// A table of the array rows and one of the upper layers, with a column for each contender.
+/// A table for each group of rows, with a column for each contender.
 pub(super) fn markdown(results: &[Timed]) -> String {
-    let (arrays, layers): (Vec<_>, Vec<_>) = results.iter().partition(|it| it.row.is_array_row());
-    [arrays, layers].iter().filter(|rows| !rows.is_empty()).map(|rows| table(rows) + "\n").collect()
+    let groups =
+        GROUPS.map(|group| Vec::from_iter(results.iter().filter(|it| it.row.is_in(group))));
+    groups.iter().filter(|rows| !rows.is_empty()).map(|rows| table(rows) + "\n").collect()
 }
 
 fn table(rows: &[&Timed]) -> String {

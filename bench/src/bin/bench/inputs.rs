@@ -39,3 +39,25 @@ pub(crate) fn positive_definite(side: usize) -> Vec<f64> {
 pub(crate) fn side_of(row: &str) -> usize {
     row.split('_').nth(1).and_then(|side| side.parse().ok()).expect("the row's name has a side")
 }
+
+/// The length of the rows that compute `a * b + c * 2 - a`.
+pub(crate) fn poly_len(row: &str) -> usize {
+    match row {
+        "fused_16" => 16,
+        "fused_1k" => 1024,
+        _ => 10 * MILLION,
+    }
+}
+
+/// The loop of `index_loop`, which is the same text for each library's matrix.
+macro_rules! recurrence {
+    ($a:ident) => {{
+        let (rows, columns) = ($a.shape()[0], $a.shape()[1]);
+        for i in 1..rows {
+            for j in 1..columns {
+                $a[[i, j]] = 0.33 * ($a[[i - 1, j]] + $a[[i - 1, j - 1]] + $a[[i, j - 1]]);
+            }
+        }
+    }};
+}
+pub(crate) use recurrence;

@@ -35,6 +35,7 @@ fn contend(contender: Contender) -> Result<()> {
         Contender::Faer => serve(&locked_version("faer"), rows_only(with_faer::row)),
         Contender::OpenBlas => serve("OpenBLAS's `saxpy`", rows_only(baselines::saxpy)),
         Contender::VecClone => serve("`Vec::clone`", rows_only(baselines::clone)),
+        Contender::Operators => serve("our plain operators", rows_only(ours::operators)),
         Contender::Copy => serve("a copy on every core", rows_only(baselines::copy)),
         Contender::NumPy | Contender::PyTorch | Contender::Jax => bail!("{contender} is in Python"),
     }

@@ -3,11 +3,11 @@
 use anyhow::{Result, bail};
 use nd4j_bench::digest::Digest;
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array, Array1, Array2, Array3, Axis, Dimension, IntoDimension, IxDyn, Zip};
+use ndarray::{Array, Array1, Array2, Array3, Axis, Dimension, IntoDimension, IxDyn, Zip, s};
 
-use crate::inputs::{MILLION, side_of, uniform, uniform_f32};
+use crate::inputs::{MILLION, poly_len, recurrence, side_of, uniform, uniform_f32};
 use crate::locked_version;
-use crate::session::{Output, time};
+use crate::session::{Output, time, time_with};
 
 pub(crate) fn describe() -> String {
     let with = if cfg!(feature = "openblas") { "with" } else { "without" };
@@ -71,6 +71,35 @@ pub(crate) fn row(name: &str) -> Result<()> {
         "cholesky_1024" | "inverse_1024" => with_lapack(name),
         "tensor_logpdf_1" => eager_logpdf(IxDyn(&[])),
         "tensor_logpdf_100" => eager_logpdf(100),
+        "dot_100" => {
+            let [a, b] = arrays(1000);
+            let (a, b) = (a.slice(s![100..200]), b.slice(s![300..400]));
+            time(|| a.dot(&b))
+        }
+        "norm_3" => {
+            let [a] = arrays(3);
+            time(|| a.dot(&a).sqrt())
+        }
+        "slice_2d" => {
+            let [a] = arrays([100, 100]);
+            time_with(
+                &mut (&a, 40_usize, 60_usize),
+                |&mut (a, i, j)| a.slice(s![i, ..j]),
+                |_, row| row.to_owned().digest(),
+            )
+        }
+        "index_loop" => {
+            let [mut a] = arrays([500, 500]);
+            time_with(&mut a, |a| recurrence!(a), |a, ()| a.clone().digest())
+        }
+        "add_strided_64" => {
+            let [a, b] = arrays([8, 8]);
+            time(|| &a + &b.t())
+        }
+        "fused_16" | "fused_1k" => {
+            let [a, b, c] = arrays(poly_len(name));
+            time(|| &a * &b + &c * 2.0 - &a)
+        }
         _ => bail!("there is no row {name}"),
     }
 }

@@ -9,6 +9,7 @@ use nd4j_bench::protocol::Task;
 use nd4j_cpu::prelude::*;
 use nd4j_cpu::{VectorLevel, thread_count};
 
+pub(crate) use self::rows::operators;
 use crate::session::Output;
 
 pub(crate) fn describe() -> String {

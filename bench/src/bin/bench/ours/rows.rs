@@ -5,7 +5,8 @@ use caffe_blob::{BlobProto, FloatBlob};
 use keanu_tensor::prelude::*;
 
 use crate::inputs::{
-    BLOB_LEN, MILLION, positive_definite, side_of, uniform, uniform_as, uniform_f32,
+    BLOB_LEN, MILLION, poly_len, positive_definite, recurrence, side_of, uniform, uniform_as,
+    uniform_f32,
 };
 use crate::session::{Output, time, time_with};
 
@@ -22,8 +23,8 @@ pub(super) fn row(name: &str) -> Result<()> {
             let [a, b, c] = arrays::<f64, _>(&[10 * MILLION]);
             time(|| (((a.expr() - &b) / &c).square() * -0.5 - c.expr().log()).sum())
         }
-        "poly" => {
-            let [a, b, c] = arrays::<f64, _>(&[10 * MILLION]);
+        "poly" | "fused_16" | "fused_1k" => {
+            let [a, b, c] = arrays::<f64, _>(&[poly_len(name)]);
             time(|| (a.expr() * &b + c.expr() * 2.0 - &a).eval())
         }
         "sum" => {
@@ -84,8 +85,39 @@ pub(super) fn row(name: &str) -> Result<()> {
             Array::from(uniform(0, 8 << 20)).write_npy(&file)?;
             time(|| Array::<f64>::read_npy(&file))
         }
+        "dot_100" => {
+            let [a, b] = arrays::<f64, _>(&[1000]);
+            let (a, b) = (a.slice(s![100..200])?, b.slice(s![300..400])?);
+            time(|| a.dot(&b))
+        }
+        "norm_3" => {
+            let [a] = arrays::<f64, _>(&[3]);
+            time(|| a.vector_norm(2.0))
+        }
+        "slice_2d" => {
+            let [a] = arrays::<f64, _>(&[100, 100]);
+            time_with(
+                &mut (&a, 40_usize, 60_usize),
+                |&mut (a, i, j)| a.slice(s![i, ..j]),
+                |_, row| row?.dup().digest(),
+            )
+        }
+        "index_loop" => {
+            let [mut a] = arrays::<f64, _>(&[500, 500]);
+            time_with(&mut a, |a| recurrence!(a), |a, ()| a.clone().digest())
+        }
+        "add_strided_64" => {
+            let [a, b] = arrays::<f64, _>(&[8, 8]);
+            time(|| &a + &b.t())
+        }
         _ => bail!("there is no row {name}"),
     }
+}
+
+/// A fused row, with a call for each operation.
+pub(crate) fn operators(name: &str) -> Result<()> {
+    let [a, b, c] = arrays::<f64, _>(&[poly_len(name)]);
+    time(|| &a * &b + &c * 2.0 - &a)
 }
 
 fn map(function: impl Fn(&Array<f64>) -> Array<f64>) -> Result<()> {
