@@ -6,7 +6,7 @@ use nd4j_api::backend::{Backend, Op, OpKind, Outcome};
 
 use crate::level::VectorLevel;
 use crate::machine::Machine;
-use crate::{execute, hooks, index, matmul, order, random, scan};
+use crate::{execute, gemm, hooks, index, order, random, scan};
 
 /// This machine's processors, with the widest vector instructions that they have.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,7 +65,7 @@ pub(crate) fn run(op: &Op<'_>, machine: &Machine) -> Result<Outcome> {
             OpKind::Reduce { program, .. } | OpKind::Count { program, .. } => {
                 execute::reduce(op, program, machine)
             }
-            OpKind::Gemm { .. } => matmul::run(op, machine),
+            OpKind::Gemm { .. } => gemm::run(op, machine),
             OpKind::Scan { op: how, .. } => scan::run(op, how, machine),
             OpKind::Gather { .. } => index::gather(op, machine),
             OpKind::Scatter { add, .. } => index::scatter(op, add, machine),

@@ -4,15 +4,15 @@ use nd4j_api::DataType;
 use nd4j_api::backend::kernel::{Direct, Kernel};
 use nd4j_api::backend::{MapOp, ReduceOp, StepKind};
 
+use crate::gemm;
 use crate::machine::Machine;
-use crate::matmul;
 
 /// Up to this many elements, a plan takes longer than the arithmetic does.
 const TINY: usize = 256;
 
 // SAFETY: these give kernels of the kinds asked for, that this machine can run.
 pub(crate) const HOOKS: Direct = unsafe {
-    Direct::new(TINY).with_map(map).with_cast(cast).with_reduce(reduce).with_product(matmul::direct)
+    Direct::new(TINY).with_map(map).with_cast(cast).with_reduce(reduce).with_product(gemm::direct)
 };
 
 #[inline]

@@ -9,6 +9,7 @@ use nd4j_api::{Complex32, Complex64, DataType, Element, Number, Ordered};
 
 use crate::machine::{Machine, cost};
 use crate::threads::{for_each_range, thread_count};
+use crate::types::{with_number, with_ordered};
 use crate::walk::{Lane, Operand, for_each_index};
 
 /// The most lanes that advance together. Their totals stay in the first-level cache.
@@ -27,43 +28,22 @@ const SHORT_LANE: usize = 8;
 /// `op` is a scan by `how`, on the host.
 pub(crate) unsafe fn run(op: &Op<'_>, how: ReduceOp, machine: &Machine) -> Option<()> {
     macro_rules! kernel {
-        ($combine:ident: $($dtype:pat => $T:ty $(as $Total:ty)?),*) => {
-            match op.output().dtype() {
-                $($dtype => kernel!(@one $combine $T $(, $Total)?),)*
-                _ => return None,
-            }
-        };
-        (@one $combine:ident $T:ty) => { kernel!(@one $combine $T, $T) };
-        (@one $combine:ident $T:ty, $Total:ty) => {
+        ($T:ty as $Total:ty, $combine:ident) => {
             // SAFETY: the block is of this type's elements, as `run` is promised.
             |block| unsafe { block.scan::<$T, $Total>(<$Total>::$combine) }
         };
     }
-    macro_rules! arithmetic {
-        // Signed and unsigned integers wrap to the same bits.
-        ($combine:ident, $Single:ty, $SingleComplex:ty) => {
-            kernel!($combine: I8 | U8 => u8, I16 | U16 => u16, I32 | U32 => u32, I64 | U64 => u64,
-                F32 => f32 as $Single, F64 => f64,
-                DataType::Complex32 => Complex32 as $SingleComplex, DataType::Complex64 => Complex64)
-        };
-    }
-    macro_rules! extreme {
-        ($combine:ident) => {
-            kernel!($combine: I8 => i8, I16 => i16, I32 => i32, I64 => i64, Bool | U8 => u8,
-                U16 => u16, U32 => u32, U64 => u64, F32 => f32, F64 => f64)
-        };
-    }
-    use DataType::{Bool, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
-    let kernel: fn(&Block<'_>) = match how {
+    let kernel: Option<fn(&Block<'_>)> = match (how, op.output().dtype()) {
         // A long sum in single precision would stall once its terms fell below its last bit.
-        ReduceOp::Sum => arithmetic!(plus, f64, Complex64),
-        ReduceOp::Product => arithmetic!(times, f32, Complex32),
-        ReduceOp::Min => extreme!(smaller),
-        ReduceOp::Max => extreme!(larger),
-        _ => return None,
+        (ReduceOp::Sum, DataType::F32) => Some(kernel!(f32 as f64, plus)),
+        (ReduceOp::Sum, DataType::Complex32) => Some(kernel!(Complex32 as Complex64, plus)),
+        (ReduceOp::Sum, dtype) => with_number!(dtype, T => kernel!(T as T, plus)),
+        (ReduceOp::Product, dtype) => with_number!(dtype, T => kernel!(T as T, times)),
+        (ReduceOp::Min, dtype) => with_ordered!(dtype, T => kernel!(T as T, smaller)),
+        (ReduceOp::Max, dtype) => with_ordered!(dtype, T => kernel!(T as T, larger)),
+        _ => None,
     };
-    for_each_block(op, kernel, machine);
-    Some(())
+    kernel.map(|kernel| for_each_block(op, kernel, machine))
 }
 
 fn for_each_block(op: &Op<'_>, kernel: fn(&Block<'_>), machine: &Machine) {
@@ -88,15 +68,8 @@ fn for_each_block(op: &Op<'_>, kernel: fn(&Block<'_>), machine: &Machine) {
     for_each_range(planes * grid[across], tasks, &|blocks| {
         for_each_index(&grid, blocks, |index| {
             let (plane, start) = (&index[..across], index[across] * width);
-            kernel(&Block {
-                from,
-                to,
-                plane,
-                start,
-                lanes: width.min(lanes - start),
-                len,
-                abreast,
-            });
+            let lanes = width.min(lanes - start);
+            kernel(&Block { from, to, plane, start, lanes, len, abreast });
         });
     });
 }

@@ -50,4 +50,10 @@ fn working_memory_does_not_grow_with_the_input() {
     drop(pass());
     let later_pass = allocated_by(pass);
     assert!(later_pass < 8 << 10, "{later_pass}");
+
+    // Neither recording nor planning allocates, and the results' memory comes from the pool.
+    let (a, b) = (a.slice(s![..9, ..9]).unwrap(), b.slice(s![..9, ..1]).unwrap());
+    let small = || (a.expr() * a.t() + b.expr().exp() * 2.0).eval().unwrap().sum_axis(0).unwrap();
+    drop(small());
+    assert_eq!(allocated_by(small), 0);
 }

@@ -7,6 +7,7 @@
 //! broadcast layouts; lengths around vector widths and thread cut-offs; NaN and integer extremes.
 //! Where the order of operations could matter, the values are chosen so that every order is exact.
 
+mod composites;
 mod draws;
 mod fourier;
 mod hooks;
@@ -83,6 +84,8 @@ suites! {
     Fft fft fourier::transforms;
     /// Each kernel that [`Backend::DIRECT`] offers, at short lengths and at long ones.
     Hooks hooks hooks::hooks;
+    /// Counts, variances, norms, `logsumexp` and softmax, beside their lowerings.
+    Composites composites composites::composites;
 }
 
 /// Makes a module with a `#[test]` for each [`Suite`](crate::conformance::Suite), on the backend that

@@ -72,16 +72,6 @@ pub(crate) fn result_layout(shape: &[usize], inputs: &[Input<'_>]) -> Layout {
     if full.clone().any(|layout| layout.is_contiguous(Order::RowMajor)) {
         return row_major();
     }
-    if shape.len() == 2 && shape.iter().all(|&len| len > 1) {
-        // With only two orders to choose from, nothing needs sorting.
-        let strides = full.map(|layout| [0, 1].map(|axis| layout.strides()[axis].unsigned_abs()));
-        let mut upright = strides.filter(|strides| !strides.contains(&0)).map(|[a, b]| a < b);
-        let all_upright = upright.next() == Some(true) && upright.all(|is| is);
-        return match all_upright {
-            true => Layout::matrix(shape[1], shape[0]).transposed(),
-            false => row_major(),
-        };
-    }
     let repeats = |layout: &&Layout| layout.axes().any(|(len, stride)| len > 1 && stride == 0);
     let mut orders = full.filter(|layout| !repeats(layout)).map(|layout| {
         let mut axes: PerAxis<usize> = (0..shape.len()).rev().collect();

@@ -213,7 +213,7 @@ impl<'a> Stage<'a> {
                     let wanted = (len * *size * usize::from(share)) >> 8;
                     let stop = next.wrapping_add(wanted).min(*end);
                     while *next < stop {
-                        prefetch(*next);
+                        prefetch::<2>(*next);
                         *next = next.wrapping_add(LINE);
                     }
                 }

@@ -12,7 +12,7 @@ use rustfft::{FftDirection, FftNum};
 use crate::kernels::{Copier, Plane, Transfer};
 use crate::machine::{Machine, cost};
 use crate::threads::{for_each_task, thread_count};
-use crate::walk::Operand;
+use crate::walk::{Operand, PerAxis, for_each_index};
 use plans::{Kind, Plan};
 
 /// Strided lanes go at least this many to a tile, so that whole cache lines are used.
@@ -50,20 +50,6 @@ struct Side<'a> {
     copy: Copier,
     /// The length of a lane.
     len: usize,
-}
-
-impl Side<'_> {
-    /// The lanes from `first` on, at the index of the outer axes whose row-major number is `number`.
-    fn plane(&self, outer: &[usize], mut number: usize, first: usize) -> Plane {
-        let (strides, rank) = (self.operand.strides, outer.len());
-        let mut position = first as isize * strides[rank];
-        for (len, stride) in outer.iter().zip(strides).rev() {
-            position += (number % len) as isize * stride;
-            number /= len;
-        }
-        let ptr = self.operand.ptr.wrapping_offset(position * self.operand.size as isize);
-        Plane { ptr, row_stride: strides[rank], col_stride: strides[rank + 1] }
-    }
 }
 
 struct Job<'a, T> {
@@ -121,6 +107,7 @@ impl<'a, T: FftNum + PartialEq> Job<'a, T> {
         let [scratch, staged, result] = lengths.map(|len| (len * size).next_multiple_of(64));
         let room = scratch + staged + result;
         let block = MemoryWorkspace::outside(|| Block::uninit(room.saturating_mul(tasks)))?;
+        let grid = PerAxis::from_iter(self.outer.iter().copied().chain([across]));
         for_each_task(tasks, &|task| {
             // SAFETY: this task's share of the block is its alone, and so are the lanes of its tiles.
             // The working memory is zeroed before it becomes a slice.
@@ -128,13 +115,18 @@ impl<'a, T: FftNum + PartialEq> Job<'a, T> {
                 let own = block.as_ptr().add(task * room);
                 own.write_bytes(0, scratch);
                 let working = from_raw_parts_mut(own.cast(), lengths[0]);
-                for tile in task * tiles / tasks..(task + 1) * tiles / tasks {
-                    let (number, first) = (tile / across, tile % across * height);
-                    let planes =
-                        [&self.from, &self.to].map(|side| side.plane(self.outer, number, first));
+                for_each_index(&grid, task * tiles / tasks..(task + 1) * tiles / tasks, |index| {
+                    let (first, rank) = (index[self.outer.len()] * height, self.outer.len());
+                    let planes = [&self.from, &self.to].map(|Side { operand, .. }| {
+                        let (row_stride, col_stride) =
+                            (operand.stride(rank), operand.stride(rank + 1));
+                        let plane =
+                            Plane { ptr: operand.at(&index[..rank]), row_stride, col_stride };
+                        Plane { ptr: plane.row(first, operand.size), ..plane }
+                    });
                     let tiles = [own.add(scratch), own.add(scratch + staged)];
                     self.tile(planes, height.min(self.lanes - first), tiles, working);
-                }
+                });
             }
         });
         Ok(())

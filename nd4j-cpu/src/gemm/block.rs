@@ -4,11 +4,12 @@ use std::marker::PhantomData;
 use std::{array, hint};
 
 use super::tile::Tile;
-use super::vector::{Kernel, Target, Vector, prefetch};
+use super::vector::{Kernel, Target, Vector};
 use super::{Product, span};
+use crate::kernels::prefetch;
 
 /// One product, or part of one, as kernels take it. Its elements must be valid as for
-/// [`multiply`](super::multiply).
+/// [`run`](super::schedule::run).
 #[derive(Clone, Copy)]
 pub(super) struct Block<T> {
     pub product: Product<T>,
@@ -148,7 +149,7 @@ impl<V: Vector, const ROWS: usize, const WIDTH: usize> Kernel for Tiles<V, ROWS,
                     // which saved a tenth on 1024³ in `f64`.
                     if const { ROWS == V::TILE_ROWS && WIDTH == V::TILE_VECTORS } && is_regular {
                         for offset in out_rows {
-                            prefetch(out.offset(offset).add(WIDTH * V::LANES - 1));
+                            prefetch::<1>(out.offset(offset).add(WIDTH * V::LANES - 1));
                         }
                         let next = if panel < ROWS {
                             span(ROWS + panel, block.product.a.row_stride)
@@ -156,7 +157,7 @@ impl<V: Vector, const ROWS: usize, const WIDTH: usize> Kernel for Tiles<V, ROWS,
                             0
                         };
                         while left >= 4 {
-                            prefetch(a.wrapping_offset(next));
+                            prefetch::<1>(a.wrapping_offset(next));
                             for _ in 0..4 {
                                 tile.step(a, &a_rows, b, V::LANES);
                                 (a, b) = (a.add(1), b.add(WIDTH * V::LANES));

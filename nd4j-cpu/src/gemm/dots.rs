@@ -3,9 +3,11 @@
 
 use std::marker::PhantomData;
 
+use nd4j_api::Number;
+
 use super::Product;
 use super::block::Block;
-use super::vector::{Kernel, Scalar, Vector};
+use super::vector::{Kernel, Vector};
 
 /// How many rows share each load from `b`. Leftover rows add their terms in another order, so work
 /// must be cut at multiples of this.

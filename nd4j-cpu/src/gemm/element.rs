@@ -2,19 +2,21 @@
 
 use num_complex::Complex;
 
+use nd4j_api::Number;
+
 use super::block::{self, Block};
 use super::dots::Dots;
 use super::pack::{Pack, Packing};
 use super::sweep::Sweep;
 use super::tiny::Tiny;
-use super::vector::{self, Baseline, Interleaved, Lanes, Scalar, Target, Vector};
+use super::vector::{self, Baseline, Interleaved, Lanes, Target, Vector};
 #[cfg(target_arch = "x86_64")]
 use super::vector::{Avx2, x86};
 use crate::VectorLevel;
 use crate::level::by_level;
 
 /// A type whose matrices can be multiplied. Signed integers are passed as unsigned ones.
-pub(crate) trait GemmElement: Scalar {
+pub(crate) trait GemmElement: Number {
     /// Kernels that need no instructions beyond `level`.
     fn kernels(level: VectorLevel) -> &'static Kernels<Self>;
 }

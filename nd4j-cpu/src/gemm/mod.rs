@@ -2,11 +2,13 @@
 //!
 //! [`plan`] picks a method from the shapes and strides alone, and [`schedule`] cuts the work into
 //! tasks. Neither threads nor caches change the order in which an element's terms are added, and so
-//! its bits. The arithmetic is in [`block`], [`dots`], [`sweep`] and [`tiny`], each written once over a [`vector`] trait.
+//! its bits. The arithmetic is in [`block`], [`dots`], [`sweep`] and [`tiny`], each written once over a
+//! [`vector`] trait.
 
 mod block;
 mod dots;
 mod element;
+mod entry;
 mod pack;
 mod plan;
 mod schedule;
@@ -19,9 +21,8 @@ mod vector;
 
 use std::ops::Range;
 
-pub(crate) use element::GemmElement;
-
-use crate::machine::Machine;
+use element::GemmElement;
+pub(crate) use entry::{direct, run, update};
 
 /// Where a matrix's elements are. Strides count elements, and may be negative, or zero in an input.
 #[derive(Clone, Copy, Debug)]
@@ -68,18 +69,6 @@ impl<T> Update<T> {
 // SAFETY: a product only names memory. Reaching it is unsafe, and those who do keep tasks apart.
 unsafe impl<T: Sync> Sync for Product<T> {}
 
-/// Updates `out` with `a · b`. Integers wrap.
-///
-/// # Safety
-/// `m`, `n`, `k` and `batch` are at least 1. Every element of `a` and `b` is readable. Every element
-/// of `out` is writable, is initialised if it is to be added to, and overlaps no other element of the
-/// three.
-#[inline(always)]
-pub(crate) unsafe fn multiply<T: GemmElement>(product: &Product<T>, machine: &Machine) {
-    // SAFETY: the caller vouches for the memory, and `machine` for the kernels' instructions.
-    unsafe { schedule::run(product, T::kernels(machine.level), &plan::Tuning::MEASURED, machine) }
-}
-
 /// The distance covered by `count` strides. Blocks may begin past an operand's end if they are empty.
 #[inline(always)]
 fn span(count: usize, stride: isize) -> isize {
@@ -87,6 +76,11 @@ fn span(count: usize, stride: isize) -> isize {
 }
 
 impl<P> Matrix<P> {
+    #[inline(always)]
+    pub(crate) fn new(ptr: P, strides: &[isize]) -> Self {
+        Self { ptr, row_stride: strides[0], col_stride: strides[1] }
+    }
+
     fn row_major(ptr: P, row_stride: usize) -> Self {
         Self { ptr, row_stride: row_stride as isize, col_stride: 1 }
     }

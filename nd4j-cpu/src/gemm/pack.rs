@@ -2,9 +2,12 @@
 
 use std::marker::PhantomData;
 
+use nd4j_api::Element;
+
 use super::element::Kernels;
-use super::vector::{Kernel, Scalar, Vector, prefetch};
+use super::vector::{Kernel, Vector};
 use super::{Matrix, span};
+use crate::kernels::prefetch;
 
 /// A copy of `rows` × `cols` readable elements into panels, each as wide as a tile.
 ///
@@ -62,7 +65,7 @@ impl<V: Vector> Kernel for Pack<V> {
                         for row in group.clone() {
                             // The rows are too short for the hardware to learn. This saved a third
                             // on 16 × 2048 × 2048 in `f32`.
-                            prefetch(from.at(row + 2 * ROWS_AT_ONCE, col));
+                            prefetch::<1>(from.at(row + 2 * ROWS_AT_ONCE, col));
                             V::load(from.at(row, col)).store(to.add(row * row_stride));
                         }
                     } else if count == V::LANES {
@@ -78,7 +81,7 @@ impl<V: Vector> Kernel for Pack<V> {
                     } else {
                         for row in group.clone() {
                             V::from_fn(|lane| {
-                                if lane < count { *from.at(row, col + lane) } else { Scalar::ZERO }
+                                if lane < count { *from.at(row, col + lane) } else { Element::ZERO }
                             })
                             .store(to.add(row * row_stride));
                         }

@@ -5,22 +5,25 @@
 
 use std::ops::Range;
 
+use nd4j_api::Number;
+
 use super::block::Block;
 use super::element::Kernels;
 use super::pack::Packing;
 use super::plan::{Method, Plan, TINY, Tuning};
-use super::vector::Scalar;
 use super::{Matrix, Product, dots};
 use crate::machine::{Machine, cost};
 use crate::scratch::with_scratch;
 use crate::threads::{for_each_task, threads_at_hand};
 
-/// Computes `product` with `kernels`.
+/// Updates `out` with `a · b`. Integers wrap.
 ///
 /// # Safety
-/// As for [`multiply`](super::multiply), and the kernels' instructions are available.
+/// `m`, `n`, `k` and `batch` are at least 1, and the kernels' instructions are available. Every element
+/// of `a` and `b` is readable. Every element of `out` is writable, is initialised if it is to be added
+/// to, and overlaps no other element of the three.
 #[inline(always)]
-pub(super) unsafe fn run<T: Scalar>(
+pub(super) unsafe fn run<T: Number>(
     product: &Product<T>,
     kernels: &'static Kernels<T>,
     tuning: &Tuning,
@@ -46,7 +49,7 @@ const ITEM_CYCLES: f32 = 30.0;
 /// # Safety
 /// As for [`run`].
 #[inline(never)]
-unsafe fn execute<T: Scalar>(
+unsafe fn execute<T: Number>(
     product: &Product<T>,
     kernels: &'static Kernels<T>,
     tuning: &Tuning,
@@ -153,7 +156,7 @@ impl Grid {
 }
 
 /// Computes one product of the batch.
-unsafe fn run_item<T: Scalar>(plan: &Plan<T>, item: &Product<T>, grid: &Grid, threaded: bool) {
+unsafe fn run_item<T: Number>(plan: &Plan<T>, item: &Product<T>, grid: &Grid, threaded: bool) {
     let Product { m, n, k, .. } = *item;
     let cells = grid.rows * grid.cols;
     let cell = |product: &Product<T>, index: usize, terms: Range<usize>| {
@@ -185,7 +188,7 @@ unsafe fn run_item<T: Scalar>(plan: &Plan<T>, item: &Product<T>, grid: &Grid, th
 }
 
 /// Computes one rectangle of `out`.
-unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
+unsafe fn run_cell<T: Number>(plan: &Plan<T>, cell: &Product<T>) {
     let kernels = plan.kernels;
     let dots = plan.method == Method::Dots;
     let staged = plan.stage_out;
@@ -241,7 +244,7 @@ unsafe fn run_cell<T: Scalar>(plan: &Plan<T>, cell: &Product<T>) {
 }
 
 /// Copies or adds a row-major result to `product.out`, along whichever axis is the closer knit there.
-unsafe fn scatter<T: Scalar>(results: *const T, product: &Product<T>) {
+unsafe fn scatter<T: Number>(results: *const T, product: &Product<T>) {
     let Product { mut m, mut n, mut out, .. } = *product;
     let mut from = Matrix::row_major(results, n);
     if out.col_stride != 1

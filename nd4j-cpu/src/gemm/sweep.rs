@@ -4,9 +4,11 @@
 use std::array;
 use std::marker::PhantomData;
 
+use nd4j_api::Number;
+
 use super::Product;
 use super::block::Block;
-use super::vector::{Kernel, Scalar, Vector};
+use super::vector::{Kernel, Vector};
 
 /// How many rows of `b` are read side by side: as many as L1 has ways.
 const TERMS: usize = 8;

@@ -6,7 +6,7 @@ use num_complex::Complex;
 use super::element::Kernels;
 use super::plan::Tuning;
 use super::vector::{Baseline, Interleaved, Lanes, Vector};
-use super::{GemmElement, Matrix, Product, Update, multiply, schedule};
+use super::{GemmElement, Matrix, Product, Update, schedule};
 use crate::VectorLevel;
 use crate::machine::{Machine, cost};
 
@@ -168,15 +168,9 @@ fn compute<T: Sample>(
     tuning: &Tuning,
 ) -> Vec<T> {
     let mut out = out.clone();
+    let product = Product { update, ..product(a, b, &mut out) };
     // SAFETY: each operand's memory spans its layout, and `out` is separate and has no broadcast axis.
-    unsafe {
-        schedule::run(
-            &Product { update, ..product(a, b, &mut out) },
-            kernels,
-            tuning,
-            &machine_for(tuning),
-        )
-    };
+    unsafe { schedule::run(&product, kernels, tuning, &machine_for(tuning)) };
     out.data
 }
 
@@ -327,10 +321,8 @@ fn layouts_that_trip_up_blas_give_the_right_values() {
         shape,
         strides,
     };
-    let result = |a: &Operand<f64>, b: &Operand<f64>, mut out: Operand<f64>| {
-        // SAFETY: each layout below lies within its data, and no output overlaps itself.
-        unsafe { multiply(&product(a, b, &mut out), Machine::host()) };
-        out.data
+    let result = |a: &Operand<f64>, b: &Operand<f64>, out: Operand<f64>| {
+        compute(a, b, &out, Update::REPLACE, f64::kernels(VectorLevel::best()), &Tuning::MEASURED)
     };
     let counting: Vec<f64> = (0..12).map(f64::from).collect();
 

@@ -44,18 +44,9 @@ pub(crate) unsafe fn gather(op: &Op<'_>, machine: &Machine) -> Option<()> {
 pub(crate) unsafe fn scatter(op: &Op<'_>, add: bool, machine: &Machine) -> Option<()> {
     let ((values, indices), table) = (op.inputs().split_first()?, op.output());
     let mover = if add { mover::add(table.dtype())? } else { mover::store(table.dtype()) };
+    let (to, from) = (Operand::writing(table), Operand::reading(values));
     // SAFETY: the operands are a scatter's, and the mover is for their type.
-    unsafe {
-        Picks::new(
-            Operand::writing(table),
-            table.shape(),
-            Operand::reading(values),
-            indices,
-            mover,
-            true,
-        )
-        .run(machine)
-    };
+    unsafe { Picks::new(to, table.shape(), from, indices, mover, true).run(machine) };
     Some(())
 }
 

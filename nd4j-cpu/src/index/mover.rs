@@ -3,8 +3,9 @@
 use std::marker::PhantomData;
 use std::slice;
 
-use nd4j_api::{Complex32, Complex64, DataType, Number};
+use nd4j_api::{DataType, Number};
 
+use crate::types::with_number;
 use crate::walk::Lane;
 
 /// Rows of at least this many elements are worth a loop that is set up to vectorise.
@@ -121,18 +122,7 @@ pub(super) fn store(dtype: DataType) -> Mover {
 }
 
 pub(super) fn add(dtype: DataType) -> Option<Mover> {
-    // Signed and unsigned integers wrap to the same bits.
-    Some(match dtype {
-        DataType::I8 | DataType::U8 => run::<Add<u8>>,
-        DataType::I16 | DataType::U16 => run::<Add<u16>>,
-        DataType::I32 | DataType::U32 => run::<Add<u32>>,
-        DataType::I64 | DataType::U64 => run::<Add<u64>>,
-        DataType::F32 => run::<Add<f32>>,
-        DataType::F64 => run::<Add<f64>>,
-        DataType::Complex32 => run::<Add<Complex32>>,
-        DataType::Complex64 => run::<Add<Complex64>>,
-        _ => return None,
-    })
+    with_number!(dtype, T => run::<Add<T>>)
 }
 
 unsafe fn run<A: Action>(run: &Run) {

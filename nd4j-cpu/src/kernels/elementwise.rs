@@ -6,7 +6,7 @@ use nd4j_api::backend::kernel::{self, Kernel, Loops, ScalarFn};
 
 use super::{convert, magnitude};
 use crate::level::{VectorLevel, by_level};
-use crate::math::{self, Function};
+use crate::math;
 
 /// The fastest kernel for `op` on operands of type `dtype`, and one that stores around the cache.
 pub(crate) fn map(
@@ -14,12 +14,8 @@ pub(crate) fn map(
     dtype: DataType,
     level: VectorLevel,
 ) -> (Option<Kernel>, Option<Kernel>) {
-    let special = match (function(op), dtype) {
-        (Some(function), DataType::F32) => math::kernel_f32(function, level),
-        (Some(function), DataType::F64) => math::kernel_f64(function, level),
-        _ => magnitude::kernel(op, dtype, level),
-    };
-    let kernel = special
+    let kernel = math::kernel(op, dtype, level)
+        .or_else(|| magnitude::kernel(op, dtype, level))
         .or_else(|| by_level!(level; None, None, kernel::map::<x86::Avx512>(op, dtype)))
         .or_else(|| by_level!(level; None, kernel::map::<x86::Avx2>(op, dtype)))
         .or_else(|| kernel::portable_map(op, dtype));
@@ -42,26 +38,6 @@ pub(crate) fn select(dtype: DataType, level: VectorLevel) -> Option<Kernel> {
         }
     }
     by_level!(level; kernel::select::<Baseline>(dtype), kernel::select::<x86::Avx2>(dtype))
-}
-
-pub(crate) fn has_vector_maths(op: MapOp) -> bool {
-    function(op).is_some()
-}
-
-#[inline]
-fn function(op: MapOp) -> Option<Function> {
-    macro_rules! same_names {
-        ($($name:ident)*) => {
-            match op {
-                $(MapOp::$name => Some(Function::$name),)*
-                _ => None,
-            }
-        };
-    }
-    same_names! {
-        Exp Exp2 Expm1 Log Log2 Log10 Log1p Pow Cbrt Rem Remainder Sin Cos Tan Asin Acos Atan Atan2
-        Sinh Cosh Tanh Asinh Acosh Atanh Sigmoid Erf
-    }
 }
 
 /// The scalar meanings, compiled again for wider vectors.

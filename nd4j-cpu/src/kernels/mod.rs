@@ -16,6 +16,6 @@ pub(crate) mod target;
 mod transpose;
 
 pub(crate) use copy::{Copier, Plane, Transfer, copier};
-pub(crate) use elementwise::{cast, has_vector_maths, map, select};
+pub(crate) use elementwise::{cast, map, select};
 pub(crate) use reducer::{Columns, Merge, Partial, Reducer, Rows};
 pub(crate) use stream::{LINE, end_streaming, prefetch, stream};

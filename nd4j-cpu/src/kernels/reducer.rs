@@ -4,13 +4,14 @@ use std::ops::RangeInclusive;
 
 use nd4j_api::backend::ReduceOp;
 use nd4j_api::backend::kernel::Kernel;
-use nd4j_api::{Complex32, Complex64, DataType, Element};
+use nd4j_api::{DataType, Element};
 
 use super::Plane;
 use super::fold::{Along, Combine, Count, Down, Max, Merging, Min, Narrow, Product, Squares, Sum};
 use super::position::{Extreme, Find, FindDown, MergeFound};
 use super::target::{kernel, routine};
 use crate::level::VectorLevel;
+use crate::types::{with_number, with_ordered};
 
 /// The results so far for several outputs. Only a search for positions uses `positions`.
 #[derive(Clone, Copy, Debug)]
@@ -69,33 +70,18 @@ pub(crate) struct Reducer {
 
 impl Reducer {
     pub(crate) fn new(op: ReduceOp, dtype: DataType, level: VectorLevel) -> Option<Self> {
-        use DataType::*;
-        macro_rules! by_type {
-            ($make:ident $way:ident: $($dtype:pat => $t:ty),*) => {
-                match dtype {
-                    $($dtype => Some(Self::$make::<$way<$t>, { 32 / size_of::<$t>() }>(level)),)*
-                    _ => None,
-                }
-            };
-            // Signed and unsigned integers wrap to the same bits.
-            (numbers $way:ident) => {
-                by_type!(of_values $way: F32 => f32, F64 => f64, Complex32 => self::Complex32,
-                    Complex64 => self::Complex64, I8 | U8 => u8, I16 | U16 => u16, I32 | U32 => u32,
-                    I64 | U64 => u64)
-            };
-            // A `bool` is ordered as its byte is.
-            (ordered $make:ident $way:ident) => {
-                by_type!($make $way: F32 => f32, F64 => f64, Bool | U8 => u8, U16 => u16, U32 => u32,
-                    U64 => u64, I8 => i8, I16 => i16, I32 => i32, I64 => i64)
+        macro_rules! each {
+            ($with:ident, $make:ident, $way:ident) => {
+                $with!(dtype, T => Self::$make::<$way<T>, { 32 / size_of::<T>() }>(level))
             };
         }
         match op {
-            ReduceOp::Sum => by_type!(numbers Sum),
-            ReduceOp::Product => by_type!(numbers Product),
-            ReduceOp::Min => by_type!(ordered of_values Min),
-            ReduceOp::Max => by_type!(ordered of_values Max),
-            ReduceOp::ArgMin => by_type!(ordered of_positions Min),
-            ReduceOp::ArgMax => by_type!(ordered of_positions Max),
+            ReduceOp::Sum => each!(with_number, of_values, Sum),
+            ReduceOp::Product => each!(with_number, of_values, Product),
+            ReduceOp::Min => each!(with_ordered, of_values, Min),
+            ReduceOp::Max => each!(with_ordered, of_values, Max),
+            ReduceOp::ArgMin => each!(with_ordered, of_positions, Min),
+            ReduceOp::ArgMax => each!(with_ordered, of_positions, Max),
             _ => None,
         }
     }

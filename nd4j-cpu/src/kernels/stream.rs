@@ -6,13 +6,17 @@ use super::Plane;
 /// The bytes in a line of the cache.
 pub(crate) const LINE: usize = 64;
 
-/// Asks the cache for the line at any address, valid or not.
+/// Asks the first or second `LEVEL` of the cache for the line at any address, valid or not.
 #[inline(always)]
-pub(crate) fn prefetch(address: *const u8) {
+pub(crate) fn prefetch<const LEVEL: u8>(address: *const impl Sized) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has this instruction, which never faults.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match LEVEL {
+            1 => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
+            _ => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
+        }
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
@@ -59,7 +63,7 @@ unsafe fn stream_bytes(to: *mut u8, from: *const u8, len: usize, ahead: &[*const
         }
         for line in (head..tail).step_by(LINE) {
             for next in ahead {
-                prefetch(next.wrapping_add(line));
+                prefetch::<2>(next.wrapping_add(line));
             }
             for at in [line, line + 16, line + 32, line + 48] {
                 _mm_stream_si128(to.add(at).cast(), _mm_loadu_si128(from.add(at).cast()));

@@ -3,7 +3,7 @@
 use nd4j_api::DataType;
 use nd4j_api::backend::{MapOp, StepKind, kernel};
 
-use crate::kernels::has_vector_maths;
+use crate::math::FUNCTIONS;
 
 /// Bringing a helper to a task.
 pub(super) const WAKING: usize = 8_000_000;
@@ -47,7 +47,7 @@ pub(super) fn step(kind: StepKind, from: DataType, to: DataType) -> usize {
             40 * size
         }
         _ if kernel::is_cheap_step(kind, from, to) => 10 * size,
-        StepKind::Apply(op) if has_vector_maths(op) && from.is_float() => 150 * size,
+        StepKind::Apply(op) if FUNCTIONS.contains(&op) && from.is_float() => 150 * size,
         StepKind::Apply(MapOp::Hypot | MapOp::Abs) => 100 * size,
         StepKind::Apply(_) => 5000,
         _ => 40 * size,

@@ -6,6 +6,8 @@
 pub(crate) mod cost;
 mod kernels;
 mod sizes;
+#[cfg(test)]
+mod tests;
 
 use std::sync::LazyLock;
 

@@ -1,33 +1,21 @@
 //! The table of functions.
 
+use nd4j_api::backend::MapOp;
+
 use super::RunFn;
 use super::lanes::Lanes;
 use super::register::Register;
 use super::run::{Kernel, Loops};
 
-/// A row gives the variant, and the method of [`Lanes`] with its operands.
+/// A row gives the operation, and the method of [`Lanes`] with its operands.
 macro_rules! functions {
-    ($($(#[$doc:meta])* $variant:ident => $method:ident(a $(, $b:ident)?),)*) => {
-        /// A function that has vector kernels.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum Function {
-            $($(#[$doc])* $variant,)*
-        }
+    ($($variant:ident => $method:ident(a $(, $b:ident)?),)*) => {
+        /// The operations that have vector kernels.
+        pub(crate) const FUNCTIONS: &[MapOp] = &[$(MapOp::$variant),*];
 
-        #[cfg(test)]
-        impl Function {
-            pub(super) const ALL: &[Self] = &[$(Self::$variant),*];
-
-            pub(super) fn is_binary(self) -> bool {
-                match self {
-                    $(Self::$variant => !stringify!($($b)?).is_empty(),)*
-                }
-            }
-        }
-
-        pub(super) fn lookup<L: Loops>(function: Function) -> RunFn {
-            match function {$(
-                Function::$variant => {
+        pub(super) fn lookup<L: Loops>(function: MapOp) -> Option<RunFn> {
+            match function {
+                $(MapOp::$variant => {
                     struct $variant;
 
                     impl Kernel for $variant {
@@ -40,9 +28,10 @@ macro_rules! functions {
                         }
                     }
 
-                    L::of::<$variant>()
-                }
-            )*}
+                    Some(L::of::<$variant>())
+                })*
+                _ => None,
+            }
         }
     };
 }
@@ -55,7 +44,6 @@ functions! {
     Log2 => log2(a),
     Log10 => log10(a),
     Log1p => ln_1p(a),
-    /// `a` to the power `b`, with C's special cases.
     Pow => pow(a, b),
     Cbrt => cbrt(a),
     Rem => rem(a, b),
@@ -66,7 +54,6 @@ functions! {
     Asin => asin(a),
     Acos => acos(a),
     Atan => atan(a),
-    /// The angle of the point with ordinate `a` and abscissa `b`.
     Atan2 => atan2(a, b),
     Sinh => sinh(a),
     Cosh => cosh(a),
@@ -74,7 +61,6 @@ functions! {
     Asinh => asinh(a),
     Acosh => acosh(a),
     Atanh => atanh(a),
-    /// `1 / (1 + exp(-a))`.
     Sigmoid => sigmoid(a),
     Erf => erf(a),
 }

@@ -29,29 +29,18 @@ mod run;
 mod tests;
 mod trigonometric;
 
-pub(crate) use functions::Function;
+pub(crate) use functions::FUNCTIONS;
+use nd4j_api::DataType;
+use nd4j_api::backend::MapOp;
+use nd4j_api::backend::kernel::Kernel as RunFn;
 
 use crate::level::{VectorLevel, by_level};
 
-/// Writes a function of `len` contiguous elements of `a`, and of `b` if it has two operands, to `out`.
-///
-/// # Safety
-/// Each operand in use is readable, and `out` writable, for `len` aligned elements of the kernel's
-/// type. `out` may be uninitialised, and either equals an operand or does not overlap it.
-pub(crate) type RunFn =
-    unsafe fn(len: usize, out: *mut u8, a: *const u8, b: *const u8, c: *const u8);
-
-macro_rules! kernels {
-    ($($name:ident),*) => {$(
-        /// The kernel at `level`, or `None` where that level has no fused multiply-add.
-        pub(crate) fn $name(function: Function, level: VectorLevel) -> Option<RunFn> {
-            #[cfg(target_arch = "aarch64")]
-            let baseline = Some(neon::$name(function));
-            #[cfg(not(target_arch = "aarch64"))]
-            let baseline = None;
-            by_level!(level; baseline, Some(avx2::$name(function)), Some(avx512::$name(function)))
-        }
-    )*};
+/// The kernel at `level`, if there is one. A level with no fused multiply-add has none.
+pub(crate) fn kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Option<RunFn> {
+    #[cfg(target_arch = "aarch64")]
+    let baseline = neon::kernel(op, dtype);
+    #[cfg(not(target_arch = "aarch64"))]
+    let baseline = None;
+    by_level!(level; baseline, avx2::kernel(op, dtype), avx512::kernel(op, dtype))
 }
-
-kernels!(kernel_f32, kernel_f64);

@@ -93,19 +93,19 @@ pub(super) trait Loops {
     fn of<K: Kernel>() -> super::RunFn;
 }
 
-/// Defines `kernel_f32` and `kernel_f64` for an instruction set's two registers.
+/// Defines `kernel` for an instruction set's two registers.
 macro_rules! entry_points {
     ($single:ty, $double:ty, $features:literal) => {
         use $crate::math::register::Register;
         use $crate::math::run::{Kernel, Loops, run};
-        use $crate::math::{Function, RunFn, functions};
+        use $crate::math::{DataType, MapOp, RunFn, functions};
 
-        pub(super) fn kernel_f32(function: Function) -> RunFn {
-            functions::lookup::<$single>(function)
-        }
-
-        pub(super) fn kernel_f64(function: Function) -> RunFn {
-            functions::lookup::<$double>(function)
+        pub(super) fn kernel(op: MapOp, dtype: DataType) -> Option<RunFn> {
+            match dtype {
+                DataType::F32 => functions::lookup::<$single>(op),
+                DataType::F64 => functions::lookup::<$double>(op),
+                _ => None,
+            }
         }
 
         entry_points!(@loops $single);

@@ -106,21 +106,3 @@ macro_rules! floats {
     )*};
 }
 floats! { f32: i32; f64: i64; }
-
-/// `Some` of an expression of the [`Sortable`] type that has the bits and order of a `DataType`.
-macro_rules! with_sortable {
-    ($dtype:expr, $T:ident => $body:expr) => {
-        with_sortable!($dtype, $T, $body, Bool u8, U8 u8, U16 u16, U32 u32, U64 u64,
-            I8 i8, I16 i16, I32 i32, I64 i64, F32 f32, F64 f64)
-    };
-    ($dtype:expr, $T:ident, $body:expr, $($variant:ident $type:ty),*) => {
-        match $dtype {
-            $(nd4j_api::DataType::$variant => {
-                type $T = $type;
-                Some($body)
-            })*
-            _ => None,
-        }
-    };
-}
-pub(super) use with_sortable;

@@ -1,6 +1,5 @@
 //! Sorting one lane: from elements to keys, and back to elements or positions.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use nd4j_api::Element;
@@ -76,28 +75,13 @@ impl Sort {
             // SAFETY: these are the caller's promises.
             return unsafe { self.count(from, to, scratch.cast()) };
         }
-        let (flip, keys, any_lossy) =
-            (self.flip::<T>(), Lane::from(scratch), AtomicBool::new(false));
-        widened(
-            self.len,
-            &self.machine,
-            #[inline(always)]
-            |range| {
-                let mut lossy = false;
-                // SAFETY: both have `len` elements, and each task has its own keys.
-                from.skip(range.start).zip(
-                    keys.skip(range.start),
-                    range.len(),
-                    |_, value, key| unsafe {
-                        lossy |= (*value).is_lossy();
-                        key.write((*value).key(flip));
-                    },
-                );
-                if lossy {
-                    any_lossy.store(true, Relaxed);
-                }
-            },
-        );
+        let (flip, keys) = (self.flip::<T>(), Lane::from(scratch));
+        // SAFETY: both have `len` elements.
+        let any_lossy = unsafe {
+            convert(from, keys, self.len, &self.machine, |value| {
+                (value.key(flip), value.is_lossy())
+            })
+        };
         let padded = quick::padded_len::<T::Key>(self.len, self.machine.level);
         // SAFETY: every key has been written, and the scratch has room for the padding.
         let sorted = unsafe {
@@ -106,7 +90,7 @@ impl Sort {
         };
         quick::sort(sorted, &self.machine);
 
-        if any_lossy.into_inner() {
+        if any_lossy {
             // Zeros and NaNs take the places of their keys, each with its own bits and in its own order.
             let shared = [T::ZERO.key(flip), Key::MAX];
             let mut places = shared.map(|key| sorted.partition_point(|&each| each < key));
@@ -118,21 +102,10 @@ impl Sort {
                 }
             }
         }
-        widened(
-            self.keep,
-            &self.machine,
-            #[inline(always)]
-            |range| {
-                // SAFETY: both have `keep` elements, and each task has its own.
-                to.skip(range.start).zip(
-                    keys.skip(range.start),
-                    range.len(),
-                    |_, value, key| unsafe {
-                        value.write(T::from_key(*key, flip));
-                    },
-                );
-            },
-        );
+        // SAFETY: both have `keep` elements.
+        unsafe {
+            convert(keys, to, self.keep, &self.machine, |key| (T::from_key(key, flip), false))
+        };
     }
 
     /// Sorts integers of 8 or 16 bits by counting each value.
@@ -175,18 +148,9 @@ impl Sort {
             // SAFETY: these are the caller's promises.
             return unsafe { self.sieve(from, to, scratch.cast()) };
         }
-        shared(self.len, &self.machine, |range| {
-            // SAFETY: both have `len` elements, and each task has its own keys.
-            from.skip(range.start).zip(
-                keys.skip(range.start),
-                range.len(),
-                |_, value, key| unsafe {
-                    key.write((*value).key(flip).into());
-                },
-            );
-        });
-        // SAFETY: every key has been written, and `order` asks only for positions below `len`.
+        // SAFETY: both have `len` elements, and `order` asks only for positions below that.
         unsafe {
+            convert(from, keys, self.len, &self.machine, |value| (value.key(flip).into(), false));
             let keys = std::slice::from_raw_parts_mut(scratch, self.len);
             self.order(keys, &|i| (*from.at(i)).key(flip).into(), to);
         }
@@ -240,16 +204,8 @@ impl Sort {
             tied.sort_unstable_by_key(|&key| (key_at((key & index_mask) as usize), key));
         }
         let keys = Lane::from(keys.as_mut_ptr());
-        shared(self.keep, &self.machine, |range| {
-            // SAFETY: both have `keep` elements, and each task has its own.
-            to.skip(range.start).zip(
-                keys.skip(range.start),
-                range.len(),
-                |_, position, key| unsafe {
-                    position.write(*key & index_mask);
-                },
-            );
-        });
+        // SAFETY: both have `keep` elements.
+        unsafe { convert(keys, to, self.keep, &self.machine, |key| (key & index_mask, false)) };
     }
 
     /// Finds the best in one pass, in which most elements are only compared with a bar.
@@ -301,27 +257,43 @@ fn cull(candidates: &mut [Candidate], keep: usize) -> Candidate {
     *candidates.select_nth_unstable(keep - 1).1
 }
 
-/// [`shared`], with `pass` compiled again for wider vectors.
+/// Writes what `each` makes of each element, and says whether it flagged any. The loop is compiled
+/// for wider vectors too, and is shared among threads where that is worth it.
+///
+/// # Safety
+/// Both lanes have `len` elements, and are apart.
 #[inline(always)]
-fn widened<P: Fn(Range<usize>) + Sync>(len: usize, machine: &Machine, pass: P) {
-    struct Pass<'a, P>(&'a P, Range<usize>);
-    impl<P: Fn(Range<usize>)> Routine for Pass<'_, P> {
+unsafe fn convert<T: Copy, U: Copy, F: Fn(T) -> (U, bool) + Sync>(
+    from: Lane<T>,
+    to: Lane<U>,
+    len: usize,
+    machine: &Machine,
+    each: F,
+) -> bool {
+    struct Pass<'a, T, U, F>(Lane<T>, Lane<U>, usize, &'a F, &'a AtomicBool);
+    impl<T: Copy, U: Copy, F: Fn(T) -> (U, bool)> Routine for Pass<'_, T, U, F> {
         type Args = Self;
 
         #[inline(always)]
-        unsafe fn run<const AVX2: bool>(Pass(pass, range): &Self) {
-            pass(range.clone())
+        unsafe fn run<const AVX2: bool>(&Pass(from, to, len, each, any): &Self) {
+            let mut is_flagged = false;
+            from.zip(to, len, |_, from, to| {
+                // SAFETY: both are elements of the pass.
+                let (result, flag) = each(unsafe { *from });
+                is_flagged |= flag;
+                // SAFETY: as above.
+                unsafe { to.write(result) };
+            });
+            if is_flagged {
+                any.store(true, Relaxed);
+            }
         }
     }
-    // SAFETY: the pass is safe to call.
-    shared(len, machine, |range| unsafe {
-        routine::<Pass<'_, P>>(machine.level)(&Pass(&pass, range))
-    });
-}
-
-/// Runs a pass over `0..len`, on several threads if that is worth it.
-#[inline(always)]
-fn shared(len: usize, machine: &Machine, pass: impl Fn(Range<usize>) + Sync) {
+    let (any, run) = (AtomicBool::new(false), routine::<Pass<'_, T, U, F>>(machine.level));
     let tasks = if machine.shares_sort(len) { machine.tasks(len, cost::KEY) } else { 1 };
-    for_each_range(len, tasks, &pass);
+    // SAFETY: each task has its own part of both lanes.
+    for_each_range(len, tasks, &|part| unsafe {
+        run(&Pass(from.skip(part.start), to.skip(part.start), part.len(), &each, &any))
+    });
+    any.load(Relaxed)
 }

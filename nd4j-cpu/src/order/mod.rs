@@ -18,8 +18,9 @@ use nd4j_api::buffer::MemoryWorkspace;
 
 use crate::machine::{Machine, cost};
 use crate::threads::{for_each_range, thread_count};
+use crate::types::with_ordered;
 use crate::walk::{Lane, Operand, for_each_index};
-use key::{Sortable, with_sortable};
+use key::Sortable;
 use lane::Sort;
 
 /// Writes the whole output, or answers `None` and writes nothing.
@@ -42,7 +43,7 @@ pub(crate) unsafe fn sort(
         descending,
         machine: *machine,
     };
-    let Some(kernel) = with_sortable!(op.inputs()[0].dtype(), T => kernel::<T>(positions)) else {
+    let Some(kernel) = with_ordered!(op.inputs()[0].dtype(), T => kernel::<T>(positions)) else {
         return Ok(None);
     };
     let (from, to) = (Operand::reading(&op.inputs()[0]), Operand::writing(op.output()));

@@ -4,9 +4,10 @@ use std::hint::select_unpredictable;
 
 use nd4j_api::backend::Op;
 
-use super::key::{Sortable, with_sortable};
+use super::key::Sortable;
 use crate::machine::{Machine, cost};
 use crate::threads::for_each_range;
+use crate::types::with_ordered;
 use crate::walk::{Lane, Operand, PerAxis, for_each_index};
 
 /// How many searches advance together.
@@ -24,7 +25,7 @@ type Kernel = unsafe fn((Lane<u8>, usize), (Lane<u8>, usize), Lane<i64>);
 /// `op` is a search, on the host.
 pub(crate) unsafe fn run(op: &Op<'_>, right: bool, machine: &Machine) -> Option<()> {
     let [sorted, values] = op.inputs() else { return None };
-    let kernel = with_sortable!(sorted.dtype(), T => {
+    let kernel = with_ordered!(sorted.dtype(), T => {
         if right { search::<T, true> as Kernel } else { search::<T, false> }
     })?;
     let sorted = (Lane::of(&Operand::reading(sorted), &[], 0), sorted.shape()[0]);

@@ -98,18 +98,6 @@ fn writing_in_place_leaves_the_gaps_alone() {
 }
 
 #[test]
-fn transcendentals_have_the_same_bits_in_any_layout() {
-    for seed in 0..60 {
-        let rng = &mut Rng::with_seed(seed);
-        let shape = shape(rng, 600);
-        let a = Sample::new(rng, &shape, |rng| rng.f64() * 4.0).on(&Cpu);
-        let a = a.broadcast_to(&shape[..]).unwrap();
-        let fused = a.expr().exp().pow(2.0).sin().eval().unwrap();
-        assert_eq!(bits(&fused), bits(&a.dup().exp().pow(2.0).unwrap().sin()), "{seed}");
-    }
-}
-
-#[test]
 fn every_half_converts_as_a_single_value_does() {
     fn check<H: Element>(from_bits: fn(u16) -> H) {
         let halves: Vec<H> = (0..=u16::MAX).map(from_bits).collect();
@@ -249,15 +237,5 @@ fn squares_and_roots_as_powers_do_not_depend_on_their_neighbours() {
         assert!(bits(&mixed.column(0).unwrap()) == bits(&alone));
         let expected = Array::from(edges.map(|edge| edge.powf(exponent)));
         assert_eq!(bits(&alone.slice(s![..6]).unwrap()), bits(&expected));
-    }
-}
-
-#[test]
-fn tiny_operators_agree_with_the_reference() {
-    for seed in 0..300 {
-        let rng = &mut Rng::with_seed(seed);
-        let shape = shape(rng, 24);
-        let [a, b] = [(); 2].map(|()| Sample::new(rng, &shape, small::<f32>));
-        assert_agrees!(seed, |a, b| &(7.0 - &(&a / &b)) * 0.3);
     }
 }

@@ -138,18 +138,3 @@ fn any_and_all_find_a_lone_value_wherever_it_is() {
         assert_eq!((!&flags).all_axis(1).unwrap(), array![true, false]);
     }
 }
-
-#[test]
-fn short_arrays_agree_with_the_reference_without_a_plan() {
-    for len in (1..70).chain([255, 256, 257, 4096, 9000]) {
-        let a = Sample::new(&mut Rng::with_seed(len as u64), &[len], small::<f32>);
-        assert_agrees!(len, |a| {
-            let (a, backend) = (a.dup(), a.backend());
-            let counts =
-                [a.argmin().unwrap(), a.argmax().unwrap(), a.count_nonzero()].map(|n| n as f32);
-            let values =
-                [a.sum(), a.min().unwrap(), a.max().unwrap(), a.dup().cast::<u8>().sum().into()];
-            backend.from_vec(7, [&counts[..], &values].concat()).unwrap()
-        });
-    }
-}

@@ -1,4 +1,4 @@
-//! Arrays so small that `Cpu` runs them without a plan, in any layout.
+//! Small arrays in any layout, on both sides of the short cut.
 
 use fastrand::Rng;
 use nd4j_cpu::RealNumber;
@@ -23,6 +23,7 @@ fn programs_agree_with_the_reference() {
         assert_agrees!(seed, |a, b| {
             expression(&mut Rng::with_seed(seed), &[&a, &b], size).eval().unwrap()
         });
+        assert_agrees!(seed, |a, b| &(7.0 - &(&a / &b)) * 0.3);
         assert_agrees!(seed, |a, b| a.cast::<bf16>() * b.dup().cast::<bf16>());
     }
 }
@@ -83,12 +84,13 @@ fn plain_vectors_agree_with_the_reference() {
         });
         assert_agrees!(label, |a, b| {
             let numbers = [a.sum(), a.max().unwrap(), a.dot(&b).unwrap()].map(T::cast::<f64>);
-            let counts = [a.count_nonzero(), a.argmin().unwrap()].map(|count| count as f64);
+            let counts = [a.count_nonzero(), a.argmin().unwrap(), a.argmax().unwrap()]
+                .map(|count| count as f64);
             Array::from([&numbers[..], &counts].concat())
         });
     }
     let mut rng = Rng::with_seed(5);
-    for len in [1, 2, 15, 16, 17, 255, 257, 1_024, 1_025, 2_049, 16_384, 16_385] {
+    for len in (1..70).chain([255, 256, 257, 1_025, 2_049, 16_385]) {
         check::<f32>(&mut rng, len);
         check::<f64>(&mut rng, len);
         check::<u8>(&mut rng, len);

@@ -5,6 +5,7 @@
 mod blobs;
 mod devices;
 mod faulty;
+mod lowering;
 mod range;
 
 use nd4j_api::conformance::{Kit, Suite};

@@ -6,7 +6,9 @@
 use num_complex::Complex;
 use num_traits::{Float, One};
 
-use super::{Scalar, Vector};
+use nd4j_api::Number;
+
+use super::Vector;
 
 /// Complex numbers, their parts alternating in the lanes of `V`.
 #[derive(Clone, Copy)]
@@ -16,7 +18,7 @@ pub(in crate::gemm) struct Interleaved<V>(V);
 impl<V> Vector for Interleaved<V>
 where
     V: Vector<Element: Float, Sum = V>,
-    Complex<V::Element>: Scalar,
+    Complex<V::Element>: Number,
 {
     type Element = Complex<V::Element>;
     type Target = V::Target;

@@ -2,7 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::{Scalar, Target, Vector};
+use nd4j_api::Number;
+
+use super::{Target, Vector};
 
 /// `N` numbers, for kernels compiled for `I` with tiles of `ROWS` × `VECTORS`.
 /// `N` is a power of two.
@@ -16,7 +18,7 @@ pub(in crate::gemm) struct Lanes<
     const VECTORS: usize = 2,
 >([T; N], PhantomData<I>);
 
-impl<T: Scalar, const N: usize, I: Target, const ROWS: usize, const VECTORS: usize> Vector
+impl<T: Number, const N: usize, I: Target, const ROWS: usize, const VECTORS: usize> Vector
     for Lanes<T, N, I, ROWS, VECTORS>
 {
     type Element = T;

@@ -15,9 +15,9 @@ use std::mem::{self, MaybeUninit};
 
 pub(super) use complex::Interleaved;
 pub(super) use lanes::Lanes;
+use nd4j_api::{Element, Number};
 #[cfg(target_arch = "aarch64")]
 pub(super) use neon::{F32x4, F64x2};
-use num_complex::Complex;
 #[cfg(target_arch = "x86_64")]
 pub(super) use x86::{Avx2, F32x4, F64x2};
 
@@ -28,32 +28,6 @@ pub(super) type F64x2 = Lanes<f64, 2, Baseline>;
 
 /// No vector has more lanes than this.
 pub(super) const MAX_LANES: usize = 16;
-
-/// A number, with arithmetic that never panics.
-pub(crate) trait Scalar: Copy + Send + Sync + 'static {
-    const ZERO: Self;
-    fn plus(self, other: Self) -> Self;
-    fn times(self, other: Self) -> Self;
-}
-
-macro_rules! scalars {
-    ($($scalar:ty),* => $zero:expr, $plus:path, $times:path) => {$(
-        impl Scalar for $scalar {
-            const ZERO: Self = $zero;
-            #[inline(always)]
-            fn plus(self, other: Self) -> Self {
-                $plus(self, other)
-            }
-            #[inline(always)]
-            fn times(self, other: Self) -> Self {
-                $times(self, other)
-            }
-        }
-    )*};
-}
-
-scalars!(u8, u16, u32, u64 => 0, Self::wrapping_add, Self::wrapping_mul);
-scalars!(f32, f64, Complex<f32>, Complex<f64> => num_traits::ConstZero::ZERO, std::ops::Add::add, std::ops::Mul::mul);
 
 /// A routine to be compiled once for each [`Target`].
 pub(super) trait Kernel {
@@ -104,7 +78,7 @@ target! {
 /// Every method needs `Target`'s instructions, and those with a pointer need the elements that they
 /// name to be valid. Only the element's own alignment is assumed.
 pub(super) trait Vector: Copy {
-    type Element: Scalar;
+    type Element: Number;
     type Target: Target;
     /// A running sum of products. All bits zero means an empty one.
     type Sum: Copy;
@@ -241,18 +215,6 @@ unsafe fn copy_fewer<V: Vector>(from: *const V::Element, to: *mut V::Element, co
             unsafe { to.add(start).copy_from_nonoverlapping(from.add(start), piece) };
         }
     }
-}
-
-/// Asks for the cache line at `address`, which need not be valid.
-#[inline(always)]
-pub(super) fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of x86-64, and a prefetch never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }
 
 /// Declares a vector from its intrinsics. Any further methods replace the defaults.

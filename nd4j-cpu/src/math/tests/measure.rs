@@ -3,12 +3,12 @@
 use super::oracle::{Real, random_points, reference};
 use super::{BOUND_IN_ULP, evaluate};
 use crate::VectorLevel;
-use crate::math::Function;
+use crate::math::{FUNCTIONS, MapOp};
 
 const BATCH: usize = 1 << 14;
 
 /// The error, operands and result at each point.
-fn errors<T: Real>(function: Function, points: &[(T, T)]) -> impl Iterator<Item = (f64, T, T, T)> {
+fn errors<T: Real>(function: MapOp, points: &[(T, T)]) -> impl Iterator<Item = (f64, T, T, T)> {
     let kernel = T::kernel(function, VectorLevel::best()).expect("a level with vector kernels");
     points.iter().zip(evaluate(kernel, function, points)).map(move |(&(a, b), got)| {
         (got.ulps_from(reference(function, a.into(), b.into())), a, b, got)
@@ -22,12 +22,12 @@ fn f32_worst_errors() {
     let stride = std::env::var("ND4J_STRIDE").map_or(1, |text| text.parse().expect("a count"));
     let mut rng = fastrand::Rng::with_seed(3);
     let mut overall = 0.0_f64;
-    for &function in Function::ALL {
+    for &function in FUNCTIONS {
         let mut floats = (0..=u32::MAX).step_by(stride).map(f32::from_bits).peekable();
         let mut worst = (0.0, 0.0, 0.0, 0.0);
         while floats.peek().is_some() {
             let mut points: Vec<_> = floats.by_ref().take(BATCH).map(|a| (a, a)).collect();
-            if function.is_binary() {
+            if function.arity() == 2 {
                 points = random_points(function, BATCH, &mut rng);
             }
             worst = errors(function, &points).fold(worst, |x, y| if y.0 > x.0 { y } else { x });
@@ -44,7 +44,7 @@ fn f32_worst_errors() {
 #[ignore = "a measurement that takes minutes"]
 fn f64_hard_points() {
     let mut rng = fastrand::Rng::with_seed(4);
-    for &function in Function::ALL {
+    for &function in FUNCTIONS {
         for _ in 0..256 {
             let points = random_points::<f64>(function, BATCH, &mut rng);
             let mut errors: Vec<_> = errors(function, &points).collect();

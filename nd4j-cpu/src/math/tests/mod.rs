@@ -6,21 +6,21 @@ mod oracle;
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 use std::ptr;
 
-use super::Function::{self, *};
-use super::RunFn;
+use super::MapOp::{self, *};
+use super::{FUNCTIONS, RunFn};
 use crate::VectorLevel;
 use oracle::{Real, edge_points, random_points, reference};
 
 const BOUND_IN_ULP: f64 = 4.0;
 
-fn kernels<T: Real>(function: Function) -> impl Iterator<Item = RunFn> {
+fn kernels<T: Real>(function: MapOp) -> impl Iterator<Item = RunFn> {
     VectorLevel::available().into_iter().filter_map(move |level| T::kernel(function, level))
 }
 
 /// Runs `kernel` into fresh memory. The second operand dangles unless `function` takes it.
-fn evaluate<T: Real>(kernel: RunFn, function: Function, points: &[(T, T)]) -> Vec<T> {
+fn evaluate<T: Real>(kernel: RunFn, function: MapOp, points: &[(T, T)]) -> Vec<T> {
     let (a, b): (Vec<T>, Vec<T>) = points.iter().copied().unzip();
-    let b = if function.is_binary() { b.as_ptr() } else { ptr::dangling() };
+    let b = if function.arity() == 2 { b.as_ptr() } else { ptr::dangling() };
     let mut out = Vec::<T>::with_capacity(a.len());
     // SAFETY: each run in use holds `a.len()` elements, and the kernel writes all of `out`.
     unsafe {
@@ -30,7 +30,7 @@ fn evaluate<T: Real>(kernel: RunFn, function: Function, points: &[(T, T)]) -> Ve
     out
 }
 
-fn assert_accurate<T: Real>(functions: &[Function], points: impl Fn(Function) -> Vec<(T, T)>) {
+fn assert_accurate<T: Real>(functions: &[MapOp], points: impl Fn(MapOp) -> Vec<(T, T)>) {
     for &function in functions {
         let points = points(function);
         let bound = if matches!(function, Rem | Remainder) { 0.5 } else { BOUND_IN_ULP };
@@ -46,15 +46,15 @@ fn assert_accurate<T: Real>(functions: &[Function], points: impl Fn(Function) ->
 
 #[test]
 fn edges_are_within_the_bound() {
-    assert_accurate::<f32>(Function::ALL, edge_points);
-    assert_accurate::<f64>(Function::ALL, edge_points);
+    assert_accurate::<f32>(FUNCTIONS, edge_points);
+    assert_accurate::<f64>(FUNCTIONS, edge_points);
 }
 
 #[test]
 fn random_arguments_are_within_the_bound() {
     let rng = || fastrand::Rng::with_seed(1);
-    assert_accurate::<f32>(Function::ALL, |function| random_points(function, 20_000, &mut rng()));
-    assert_accurate::<f64>(Function::ALL, |function| random_points(function, 20_000, &mut rng()));
+    assert_accurate::<f32>(FUNCTIONS, |function| random_points(function, 20_000, &mut rng()));
+    assert_accurate::<f64>(FUNCTIONS, |function| random_points(function, 20_000, &mut rng()));
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn assert_same<T: Real>(got: &[T], want: &[T], context: impl std::fmt::Debug) {
 
 fn assert_independent<T: Real>() {
     let mut rng = fastrand::Rng::with_seed(2);
-    for &function in Function::ALL {
+    for &function in FUNCTIONS {
         let mut points = random_points::<T>(function, 400, &mut rng);
         let edges = edge_points(function);
         points.extend((0..40).map(|_| edges[rng.usize(..edges.len())]));

@@ -6,12 +6,12 @@ use std::fmt::Debug;
 use fastrand::Rng;
 
 use crate::VectorLevel;
-use crate::math::Function::{self, *};
+use crate::math::MapOp::{self, *};
 use crate::math::register::Element;
-use crate::math::{RunFn, kernel_f32, kernel_f64};
+use crate::math::{DataType, RunFn, kernel};
 
 pub(super) trait Real: Element + Debug {
-    fn kernel(function: Function, level: VectorLevel) -> Option<RunFn>;
+    fn kernel(function: MapOp, level: VectorLevel) -> Option<RunFn>;
     /// The float `steps` places further from zero.
     fn step(self, steps: i8) -> Self;
     fn any_bits(rng: &mut Rng) -> Self;
@@ -33,10 +33,10 @@ pub(super) trait Real: Element + Debug {
 }
 
 macro_rules! real {
-    ($real:ident, $bits:ident, $kernel:ident) => {
+    ($real:ident, $bits:ident, $dtype:ident) => {
         impl Real for $real {
-            fn kernel(function: Function, level: VectorLevel) -> Option<RunFn> {
-                $kernel(function, level)
+            fn kernel(function: MapOp, level: VectorLevel) -> Option<RunFn> {
+                kernel(function, DataType::$dtype, level)
             }
 
             fn step(self, steps: i8) -> Self {
@@ -50,10 +50,10 @@ macro_rules! real {
     };
 }
 
-real!(f32, u32, kernel_f32);
-real!(f64, u64, kernel_f64);
+real!(f32, u32, F32);
+real!(f64, u64, F64);
 
-pub(super) fn reference(function: Function, a: f64, b: f64) -> f64 {
+pub(super) fn reference(function: MapOp, a: f64, b: f64) -> f64 {
     match function {
         Exp => a.exp(),
         Exp2 => a.exp2(),
@@ -89,11 +89,12 @@ pub(super) fn reference(function: Function, a: f64, b: f64) -> f64 {
         Sigmoid if a < 0.0 => a.exp() / (1.0 + a.exp()),
         Sigmoid => 1.0 / (1.0 + (-a).exp()),
         Erf => libm::erf(a),
+        _ => unreachable!("{function:?} has no vector kernel"),
     }
 }
 
 /// Special values and the places where an algorithm changes course, with their neighbours.
-pub(super) fn edge_points<T: Real>(function: Function) -> Vec<(T, T)> {
+pub(super) fn edge_points<T: Real>(function: MapOp) -> Vec<(T, T)> {
     let around = |values: &[f64], reach: i8| -> Vec<T> {
         let signed = values.iter().flat_map(|&x| [x, -x]);
         signed.flat_map(|x| (-reach..=reach).map(move |steps| T::nearest(x).step(steps))).collect()
@@ -101,7 +102,7 @@ pub(super) fn edge_points<T: Real>(function: Function) -> Vec<(T, T)> {
     let last_odd = (2_u64 << T::FRACTION_BITS) as f64 - 1.0;
     let mut values =
         vec![0.0, T::MIN_POSITIVE, 0.5, 1.0, 2.0, 3.0, last_odd, T::MAX, f64::INFINITY];
-    if function.is_binary() {
+    if function.arity() == 2 {
         let values = around(&values, 1);
         return values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b))).collect();
     }
@@ -115,7 +116,7 @@ pub(super) fn edge_points<T: Real>(function: Function) -> Vec<(T, T)> {
 }
 
 /// Arguments from the whole domain, crowded where the errors are largest.
-pub(super) fn random_points<T: Real>(function: Function, len: usize, rng: &mut Rng) -> Vec<(T, T)> {
+pub(super) fn random_points<T: Real>(function: MapOp, len: usize, rng: &mut Rng) -> Vec<(T, T)> {
     let point = |_| {
         let a = random_argument::<T>(rng);
         let b = match (function, rng.u8(..4)) {
