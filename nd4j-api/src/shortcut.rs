@@ -19,7 +19,7 @@ const INLINE_LEN: usize = 16;
 const RUN: usize = 256;
 
 /// The most steps of a program.
-const STEPS: usize = 24;
+const STEPS: usize = 16;
 
 /// The room for all the steps' values.
 #[repr(C, align(64))]
@@ -61,6 +61,17 @@ impl<'a> Shortcut<'a> {
         }
     }
 
+    #[inline(always)]
+    fn run<T: Element>(&self, operand: Peek<'_, T>) -> Option<Run<T>> {
+        match operand {
+            Peek::Number(value) => Some(Run::Repeated(value)),
+            Peek::Array(input) if self.is_run(input)? => Some(Run::Elements(input.first())),
+            // SAFETY: the array has one valid element, on the host.
+            Peek::Array(input) => Some(Run::Repeated(unsafe { input.first::<T>().read() })),
+            Peek::Expression => None,
+        }
+    }
+
     /// One operation, which is given its operand twice if it takes only one.
     #[inline(always)]
     pub(crate) fn call<T: Element, U: Element>(
@@ -69,14 +80,7 @@ impl<'a> Shortcut<'a> {
         [left, right]: [Peek<'_, T>; 2],
     ) -> Option<Call<T, U>> {
         assert!(op.result_type(T::DTYPE) == U::DTYPE);
-        let run = |operand| match operand {
-            Peek::Number(value) => Some(Run::Repeated(value)),
-            Peek::Array(input) if self.is_run(input)? => Some(Run::Elements(input.first())),
-            // SAFETY: the array has one valid element, on the host.
-            Peek::Array(input) => Some(Run::Repeated(unsafe { input.first::<T>().read() })),
-            Peek::Expression => None,
-        };
-        let (runs, len) = ([run(left)?, run(right)?], self.whole.len());
+        let (runs, len) = ([self.run(left)?, self.run(right)?], self.whole.len());
         let kernel = match exact {
             Some(_) if len <= INLINE_LEN.min(self.direct.limit) => None,
             _ => Some((self.direct.map)(op, T::DTYPE, len)?),
@@ -103,35 +107,35 @@ impl<'a> Shortcut<'a> {
         let (mut room, mut used) = (MaybeUninit::<Room>::uninit(), 0);
         let mut values = [null::<u8>(); STEPS];
         for (index, step) in steps.iter().enumerate() {
-            let (dtype, is_last) = (step.dtype(), index + 1 == steps.len());
-            if let StepKind::Input(input) = step.kind()
+            let (is_last, bytes) = (index + 1 == steps.len(), len * step.dtype.size());
+            if let StepKind::Input(input) = step.kind
                 && self.is_run(&inputs[input as usize])?
             {
                 values[index] = inputs[input as usize].as_ptr();
                 if is_last && values[index] != out {
                     // SAFETY: both are runs of the result's type, and are apart.
-                    unsafe { out.copy_from_nonoverlapping(values[index], len * dtype.size()) };
+                    unsafe { out.copy_from_nonoverlapping(values[index], bytes) };
                 }
                 continue;
             }
             let mut to = out;
             if !is_last {
                 to = room.as_mut_ptr().cast::<u8>().wrapping_add(used);
-                used += (len * dtype.size()).next_multiple_of(align_of::<Room>());
+                used += (bytes + 63) & !63;
                 (used <= size_of::<Room>()).then_some(())?;
             }
             values[index] = to;
-            let from = steps[step.args[0] as usize].dtype();
-            let kernel = match step.kind() {
+            let from = steps[step.args[0] as usize].dtype;
+            let kernel = match step.kind {
                 StepKind::Apply(op) => (self.direct.map)(op, from, len)?,
-                StepKind::Cast => (self.direct.cast)(from, dtype, len)?,
+                StepKind::Cast => (self.direct.cast)(from, step.dtype, len)?,
                 StepKind::Select => kernel::portable(program, index)?,
                 source => {
                     // SAFETY: `to` has room for a run of this type, and the input has one element.
-                    with_element!(dtype, T => unsafe {
+                    with_element!(step.dtype, T => unsafe {
                         let value = match source {
                             StepKind::Input(input) => inputs[input as usize].first::<T>().read(),
-                            StepKind::Constant(at) => T::from_scalar(program.constants()[at as usize]),
+                            StepKind::Constant(at) => T::from_scalar(program.constants[at as usize]),
                             _ => return None,
                         };
                         (0..len).for_each(|i| to.cast::<T>().add(i).write(value));
@@ -139,9 +143,9 @@ impl<'a> Shortcut<'a> {
                     continue;
                 }
             };
-            let [a, b, c] = step.args.map(|arg| values[arg as usize]);
+            let value = |k: usize| values[step.args[k] as usize % STEPS];
             // SAFETY: `to` has room for a run of this step's type, and each argument is a run of its own.
-            unsafe { kernel(len, to, a, b, c) };
+            unsafe { kernel(len, to, value(0), value(1), value(2)) };
         }
         Some(())
     }
@@ -215,7 +219,7 @@ impl<T: Element, U: Element> Call<T, U> {
     /// Whether each operand is a contiguous array of the result's shape.
     #[inline(always)]
     pub(crate) fn full_sized(&self) -> [bool; 2] {
-        self.runs.map(|run| matches!(run, Run::Elements(_)))
+        [matches!(self.runs[0], Run::Elements(_)), matches!(self.runs[1], Run::Elements(_))]
     }
 
     /// # Safety
@@ -232,10 +236,11 @@ impl<T: Element, U: Element> Call<T, U> {
                 (Some(kernel), _, runs) => run_with_number(kernel, self.len, out, runs),
                 (None, Some(function), runs) => {
                     // A number is read through a stride of 0, so that the loop has no branch.
-                    let [(a, a_step), (b, b_step)] = runs.each_ref().map(|run| match run {
+                    let place = |side: usize| match &runs[side] {
                         Run::Elements(first) => (*first, 1),
                         Run::Repeated(value) => (&raw const *value, 0),
-                    });
+                    };
+                    let ((a, a_step), (b, b_step)) = (place(0), place(1));
                     for i in 0..self.len {
                         out.add(i).write(function(*a.add(i * a_step), *b.add(i * b_step)));
                     }

@@ -7,8 +7,11 @@ use nd4j_api::backend::{MapOp, ReduceOp, StepKind};
 use crate::gemm;
 use crate::machine::Machine;
 
-/// Up to this many elements, a plan takes longer than the arithmetic does.
-const TINY: usize = 256;
+/// Up to this many elements, a plan takes longer than cheap arithmetic does.
+const TINY: usize = 512;
+
+/// The same for a reduction, which has the longer plan and the quicker loop.
+const TINY_REDUCTION: usize = 4096;
 
 // SAFETY: these give kernels of the kinds asked for, that this machine can run.
 pub(crate) const HOOKS: Direct = unsafe {
@@ -17,21 +20,17 @@ pub(crate) const HOOKS: Direct = unsafe {
 
 #[inline]
 fn map(op: MapOp, dtype: DataType, len: usize) -> Option<Kernel> {
-    Some(machine_for(len)?.kernels.step(StepKind::Apply(op), dtype, dtype)?.kernel)
+    let step = Machine::host().kernels.step(StepKind::Apply(op), dtype, dtype)?;
+    (len <= TINY).then_some(step.kernel)
 }
 
 #[inline]
 fn cast(from: DataType, to: DataType, len: usize) -> Option<Kernel> {
-    Some(machine_for(len)?.kernels.step(StepKind::Cast, from, to)?.kernel)
+    (len <= TINY).then_some(Machine::host().kernels.step(StepKind::Cast, from, to)?.kernel)
 }
 
 /// A planned reduction of so few is one call of the same kernel, and so has the same bits.
 #[inline]
 fn reduce(op: ReduceOp, dtype: DataType, len: usize) -> Option<Kernel> {
-    Some(machine_for(len)?.kernels.reducer(op, dtype)?.along)
-}
-
-#[inline]
-fn machine_for(len: usize) -> Option<&'static Machine> {
-    (len <= TINY).then(Machine::host)
+    (len <= TINY_REDUCTION).then_some(Machine::host().kernels.reducer(op, dtype)?.along)
 }

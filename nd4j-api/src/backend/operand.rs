@@ -88,7 +88,7 @@ impl<'a> Input<'a> {
     /// Whether both name the same elements in the same order.
     #[inline]
     pub fn is_same(&self, other: &Input<'_>) -> bool {
-        self.identity() == other.identity()
+        self.base == other.base && self.identity() == other.identity()
     }
 
     #[inline]

@@ -78,7 +78,8 @@ impl Step {
     #[inline]
     pub(crate) fn moved_args(&self, moved: &[u32]) -> [u32; 3] {
         let count = self.args().len();
-        std::array::from_fn(|k| if k < count { moved[self.args[k] as usize] } else { 0 })
+        let at = |k: usize| if k < count { moved[self.args[k] as usize] } else { 0 };
+        [at(0), at(1), at(2)]
     }
 }
 

@@ -6,7 +6,7 @@ use crate::backend::{Engine, Input, Op, OpKind, Outcome, Output, Written, faulty
 use crate::{Result, lowering};
 
 /// Operands must be as `kind` documents them, except that an empty output is nothing to do.
-#[inline]
+#[inline(always)]
 pub(crate) fn execute(
     engine: &dyn Engine,
     kind: OpKind<'_>,

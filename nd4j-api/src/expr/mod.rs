@@ -46,7 +46,7 @@ unsafe impl<T: Sync, B: Sync> Sync for Expr<'_, T, B> {}
 impl<'a, T: Element, B: Backend> Expr<'a, T, B> {
     #[inline]
     pub(crate) fn new(graph: Graph<'a>, backend: B) -> Self {
-        assert!(graph.dtype() == T::DTYPE);
+        debug_assert!(graph.dtype() == T::DTYPE);
         Self { graph, backend, element: PhantomData }
     }
 
@@ -60,7 +60,7 @@ impl<'a, T: Element, B: Backend> Expr<'a, T, B> {
         Expr::new(self.graph.unary(op), self.backend)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn binary<U: Element>(
         mut self,
         op: MapOp,

@@ -143,6 +143,7 @@ impl<T: Element, B: Backend> IntoTerm<T, B> for Expr<'_, T, B> {
     fn operand_backend(&self) -> Option<&B> {
         Some(&self.backend)
     }
+    #[inline]
     fn into_term<'a>(self) -> Term<'a>
     where
         Self: 'a,

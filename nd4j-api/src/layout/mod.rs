@@ -163,15 +163,7 @@ impl Layout {
     #[inline]
     pub(crate) fn matrix(rows: usize, columns: usize) -> Self {
         let (shape, strides) = ([rows, columns, 0, 0], [columns as isize, 1, 0, 0]);
-        Self {
-            shape,
-            strides,
-            wide: None,
-            offset: 0,
-            len: rows * columns,
-            rank: 2,
-            row_major: true,
-        }
+        Self { shape, strides, len: rows * columns, rank: 2, ..Self::SCALAR }
     }
 
     /// A dense layout of a checked shape, whose axes are given fastest first.
@@ -314,10 +306,14 @@ impl Layout {
         if index.len() != self.rank() {
             return Err(refusal(self, index.len()));
         }
-        let mut position = self.offset;
+        let (mut position, count) = (self.offset, index.len());
         for (axis, &index) in index.iter().enumerate() {
             let (len, stride) = self.axis(axis);
-            position = advance(position, resolve_index(index, axis, len)?, stride);
+            // A loop over the last axis is then compiled apart for the usual stride.
+            position = match resolve_index(index, axis, len)? {
+                steps if axis + 1 == count && stride == 1 => position.wrapping_add(steps),
+                steps => advance(position, steps, stride),
+            };
         }
         Ok(position)
     }
@@ -345,7 +341,7 @@ impl Layout {
 }
 
 /// A layout that is given its axes one by one, slowest first.
-struct Growing {
+pub(crate) struct Growing {
     layout: Layout,
     /// The stride of the last axis that is longer than 1, if there is one.
     stride: Option<isize>,
@@ -353,12 +349,12 @@ struct Growing {
 
 impl Growing {
     #[inline(always)]
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { layout: Layout::SCALAR, stride: None }
     }
 
     #[inline(always)]
-    fn push(&mut self, (len, stride): (usize, isize)) {
+    pub(crate) fn push(&mut self, (len, stride): (usize, isize)) {
         #[cold]
         fn widened(
             wide: Option<Box<Wide>>,
@@ -389,7 +385,7 @@ impl Growing {
     }
 
     #[inline(always)]
-    fn at(self, offset: usize) -> Layout {
+    pub(crate) fn at(self, offset: usize) -> Layout {
         let Self { mut layout, stride } = self;
         // An empty layout points at the start, wherever it was cut from.
         layout.offset = if layout.is_empty() { 0 } else { offset };
@@ -434,16 +430,14 @@ fn is_packed(fastest_first: impl Iterator<Item = (usize, isize)>) -> bool {
 /// Checks the rank, and that no product of lengths overflows, even with the zeros left out.
 #[inline]
 pub(crate) fn check_shape(shape: &[usize]) -> Result<()> {
-    #[cold]
-    fn refusal(shape: &[usize]) -> Error {
-        if shape.len() > MAX_RANK {
-            let text = format!("rank {} is above the limit of {MAX_RANK}", shape.len());
-            return Error::argument("layout", text);
-        }
-        Error::shape("layout", shape, "the number of elements overflows")
-    }
     match shape.iter().try_fold(1_usize, |count, &len| count.checked_mul(len.max(1))) {
-        Some(count) if count <= isize::MAX as usize && shape.len() <= MAX_RANK => Ok(()),
-        _ => Err(refusal(shape)),
+        _ if shape.len() > MAX_RANK => Err(too_many_axes(shape.len())),
+        Some(count) if count <= isize::MAX as usize => Ok(()),
+        _ => Err(Error::shape("layout", shape, "the number of elements overflows")),
     }
+}
+
+#[cold]
+fn too_many_axes(rank: usize) -> Error {
+    Error::argument("layout", format!("rank {rank} is above the limit of {MAX_RANK}"))
 }

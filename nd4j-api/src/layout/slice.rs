@@ -1,8 +1,9 @@
 //! Slicing, and the `s!` macro that describes it.
 
+use std::mem::replace;
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use super::{Growing, Layout, MAX_RANK, advance, check_shape};
+use super::{Growing, Layout, MAX_RANK, advance, too_many_axes};
 use crate::args::{PerAxis, resolve_axis, resolve_index};
 use crate::{Error, Result, SignedIndex};
 
@@ -168,54 +169,72 @@ impl Layout {
     pub(crate) fn sliced(&self, items: &[SliceItem]) -> Result<Self> {
         let count = |is: fn(&SliceItem) -> bool| items.iter().filter(|item| is(item)).count();
         let ellipses = count(|item| matches!(item, SliceItem::Ellipsis));
-        let used = items.len() - ellipses - count(|item| matches!(item, NewAxis));
-        if ellipses > 1 || used > self.rank() {
-            return Err(self.refuse_slice(ellipses, used));
+        let added = count(|item| matches!(item, NewAxis));
+        let used = items.len() - ellipses - added;
+        let removed = count(|item| matches!(item, SliceItem::Index(_)));
+        if ellipses > 1 || used > self.rank() || self.rank() - removed + added > MAX_RANK {
+            return Err(self.refuse_slice(ellipses, used, added.wrapping_sub(removed)));
         }
         let (mut layout, mut offset, mut axis) = (Growing::new(), self.offset(), 0);
-        for &item in items {
-            match item {
-                SliceItem::NewAxis => layout.push((1, 0)),
-                SliceItem::Ellipsis => {
-                    let spare = axis..axis + self.rank() - used;
-                    axis = spare.end;
-                    spare.for_each(|axis| layout.push(self.axis(axis)));
+        let spare = self.rank() - used;
+        macro_rules! take {
+            ($($items:expr),*) => {$(
+                for &item in $items.into_iter() {
+                    self.take(item, spare, (&mut layout, &mut offset, &mut axis))?;
                 }
-                SliceItem::Index(index) => {
-                    let (len, stride) = self.axis(axis);
-                    offset = advance(offset, resolve_index(index, axis, len)?, stride);
-                    axis += 1;
-                }
-                SliceItem::Span(span) => {
-                    let (len, stride) = self.axis(axis);
-                    let (start, len) = span.resolve(len)?;
-                    offset = advance(offset, start, stride);
-                    layout
-                        .push((len, if len > 1 { stride.wrapping_mul(span.step) } else { stride }));
-                    axis += 1;
-                }
-            }
+            )*};
         }
+        // The compiler would not unroll one loop over them all.
+        take!(items.first(), items.get(1), items.get(2), items.get(3..).unwrap_or_default());
         if axis < self.rank() {
-            layout = self.with_axes_from(axis, layout);
+            layout = self.with_axes(axis..self.rank(), layout);
         }
-        let layout = layout.at(offset);
-        if layout.rank() > MAX_RANK {
-            check_shape(layout.shape())?;
-        }
-        Ok(layout)
+        Ok(layout.at(offset))
     }
 
-    fn with_axes_from(&self, first: usize, mut layout: Growing) -> Growing {
-        (first..self.rank()).for_each(|axis| layout.push(self.axis(axis)));
+    /// Applies one item to the next `axis`. An ellipsis stands for `spare` axes.
+    #[inline(always)]
+    fn take(
+        &self,
+        item: SliceItem,
+        spare: usize,
+        (layout, offset, axis): (&mut Growing, &mut usize, &mut usize),
+    ) -> Result<()> {
+        match item {
+            SliceItem::NewAxis => layout.push((1, 0)),
+            SliceItem::Ellipsis => {
+                *layout = self.with_axes(*axis..*axis + spare, replace(layout, Growing::new()));
+                *axis += spare;
+            }
+            SliceItem::Index(index) => {
+                let (len, stride) = self.axis(*axis);
+                *offset = advance(*offset, resolve_index(index, *axis, len)?, stride);
+                *axis += 1;
+            }
+            SliceItem::Span(span) => {
+                let (len, stride) = self.axis(*axis);
+                let (start, len) = span.resolve(len)?;
+                *offset = advance(*offset, start, stride);
+                layout.push((len, if len > 1 { stride.wrapping_mul(span.step) } else { stride }));
+                *axis += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn with_axes(&self, axes: Range<usize>, mut layout: Growing) -> Growing {
+        axes.for_each(|axis| layout.push(self.axis(axis)));
         layout
     }
 
     #[cold]
-    fn refuse_slice(&self, ellipses: usize, used: usize) -> Error {
+    fn refuse_slice(&self, ellipses: usize, used: usize, gained: usize) -> Error {
         match ellipses {
-            0 | 1 => Error::shape("slice", self.shape(), format!("has fewer than {used} axes")),
-            _ => Error::argument("slice", format!("{ellipses} ellipses, of which one is allowed")),
+            2.. => {
+                Error::argument("slice", format!("{ellipses} ellipses, of which one is allowed"))
+            }
+            _ if used <= self.rank() => too_many_axes(self.rank() + gained),
+            _ => Error::shape("slice", self.shape(), format!("has fewer than {used} axes")),
         }
     }
 

@@ -10,6 +10,7 @@ impl Layout {
         Self::from_axes(self.offset(), axes.into_iter().map(|axis| self.axis(axis)))
     }
 
+    #[inline]
     pub(crate) fn transposed(&self) -> Self {
         self.select_axes((0..self.rank()).rev())
     }

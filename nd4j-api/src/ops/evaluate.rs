@@ -71,7 +71,7 @@ pub(super) fn new_array<T: Element, U: Element, B: Backend, L: Operand<T, B>, R:
     if let Some(whole) = whole
         && let Some(call) = Shortcut::new(backend, whole).and_then(|it| it.call(function, peeks))
     {
-        let fits = call.full_sized().map(|is| is && T::DTYPE == U::DTYPE);
+        let fits = if T::DTYPE == U::DTYPE { call.full_sized() } else { [false; 2] };
         let into_donor = |donor: Option<Owned>| {
             let donor = donor.expect("the operand was given away");
             // SAFETY: the donor is a full-sized operand whose memory no other shares, and the other

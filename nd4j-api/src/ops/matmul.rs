@@ -66,8 +66,8 @@ pub trait Matmul: INDArray<Elem: Number> {
             && self.backend() == other.backend()
             && let Some(shortcut) = Shortcut::new(self.backend(), &Layout::SCALAR)
         {
-            let [row, column] =
-                [(a, 0), (b, 1)].map(|(it, unit)| it.with_layout(it.layout().as_matrix(unit)));
+            let row = a.with_layout(a.layout().as_matrix(0));
+            let column = b.with_layout(b.layout().as_matrix(1));
             // SAFETY: the matrices are on the host and fit each other, and their product is one number.
             if unsafe { shortcut.product(&row, &column, (&raw mut product).cast()) }.is_some() {
                 return Ok(product);

@@ -21,7 +21,7 @@ pub(crate) fn gemm(
         let [rows, columns] = [2, 1].map(|back| layout.axis(layout.rank() - back));
         // Broadcasting adds to the batch, and the inner size is in no shape checked so far.
         check_shape(&[output.shape()[..batch].iter().product(), rows.0, columns.0])
-            .map(|()| loops.relay_with(layout, count, [rows, columns]))
+            .map(|()| loops.relay_with(layout, count, &[rows, columns]))
     });
     let inputs = [a.with_layout(left?), b.with_layout(right?)];
     execute(engine, OpKind::Gemm {}, &inputs, output.with_layout(result?))

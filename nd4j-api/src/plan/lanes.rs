@@ -16,6 +16,6 @@ pub(crate) fn along(
     let (operands, mut loops) = ([input.layout(), output.layout()], Loops::new(output.shape()));
     let batch = (0..input.layout().rank()).filter(|&other| other != axis);
     let count = loops.add(batch, Some(output.layout()), operands.into_iter());
-    let [from, to] = operands.map(|layout| loops.relay_with(layout, count, [layout.axis(axis)]));
+    let [from, to] = operands.map(|layout| loops.relay_with(layout, count, &[layout.axis(axis)]));
     execute(engine, kind, &[input.with_layout(from)], output.with_layout(to))
 }

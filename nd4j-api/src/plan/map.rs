@@ -28,15 +28,15 @@ pub(crate) fn map(
         // SAFETY: the short cut has written every element.
         return Ok(unsafe { Written::promise() });
     }
-    let layouts = inputs.iter().map(Input::layout);
-    let is_broadcast = !layouts.clone().all(|layout| layout.same_shape(whole));
-    if is_broadcast {
-        layouts.clone().try_for_each(|layout| layout.check_broadcast(whole.shape()))?;
+    let mut is_broadcast = false;
+    for input in inputs.iter().filter(|input| !input.layout().same_shape(whole)) {
+        input.layout().check_broadcast(whole.shape())?;
+        is_broadcast = true;
     }
     let mut loops = Loops::new(whole.shape());
-    loops.add(0..whole.rank(), Some(whole), layouts.chain([whole]));
+    loops.add(0..whole.rank(), Some(whole), inputs.iter().map(Input::layout).chain([whole]));
     if !is_broadcast && loops.are_axes() {
-        return execute(engine, OpKind::Map { program }, inputs, output.with_layout(whole.clone()));
+        return execute(engine, OpKind::Map { program }, inputs, output);
     }
     let mut relaid = Inputs::new();
     inputs.iter().for_each(|input| relaid.push(input.with_layout(loops.relay(input.layout()))));

@@ -1,14 +1,20 @@
 //! Reordering and merging the axes of several layouts at once, so that loops are few and long.
 
-use crate::Layout;
-use crate::args::PerAxis;
-use crate::layout::advance;
+use std::ops::Range;
+
+use crate::layout::{Growing, advance};
+use crate::{Layout, MAX_RANK};
+
+/// Stands for the axis of a loop that has none.
+const NONE: u8 = u8::MAX;
 
 /// The loops that visit a shape. An operand is broadcast to that shape, from its last axis on.
 pub(super) struct Loops<'a> {
     shape: &'a [usize],
-    /// Slowest first. Each is a length, and the fastest of the axes in it, if it has any.
-    loops: PerAxis<(usize, Option<u8>)>,
+    /// The axes in the order of their loops, slowest first, and how many there are.
+    order: ([u8; MAX_RANK + 2], usize),
+    /// A bit for each place in that order at which a loop ends.
+    ends: u64,
     /// A bit for each axis that is visited backwards.
     reversed: u64,
 }
@@ -16,7 +22,7 @@ pub(super) struct Loops<'a> {
 impl<'a> Loops<'a> {
     #[inline]
     pub(super) fn new(shape: &'a [usize]) -> Self {
-        Self { shape, loops: PerAxis::new(), reversed: 0 }
+        Self { shape, order: ([NONE; _], 0), ends: 0, reversed: 0 }
     }
 
     /// Adds at least one loop over `axes`, which merge with each other but with no others, and gives
@@ -24,49 +30,68 @@ impl<'a> Loops<'a> {
     ///
     /// `lead` is walked in memory order, by reordering and reversing axes. With none, the axes keep
     /// their logical order.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add<'l>(
         &mut self,
         axes: impl Iterator<Item = usize>,
         lead: Option<&Layout>,
-        operands: impl Iterator<Item = &'l Layout> + Clone,
+        operands: impl Iterator<Item = &'l Layout>,
     ) -> usize {
-        let (mut order, mut count) = ([0_u8; u64::BITS as usize], 0);
-        // An axis along which the lead stands still is the slowest.
-        let distance = |this: &Self, axis: u8| {
-            lead.map_or(0, |lead| this.stride(lead, axis).unsigned_abs().wrapping_sub(1))
-        };
-        for axis in axes.filter(|&axis| self.shape[axis] != 1).map(|axis| axis as u8) {
-            let mut place = count;
-            while place > 0 && distance(self, order[place - 1]) < distance(self, axis) {
-                (order[place], place) = (order[place - 1], place - 1);
+        let (first, mut end) = (self.order.1, self.order.1);
+        for axis in axes {
+            if self.shape[axis] != 1 {
+                self.order.0[end] = axis as u8;
+                end += 1;
             }
-            (order[place], count) = (axis, count + 1);
-            self.reversed |=
-                u64::from(lead.is_some_and(|lead| self.stride(lead, axis) < 0)) << axis;
         }
-        let mut inner = (1, None);
-        for &axis in &order[..count] {
-            let len = self.shape[usize::from(axis)];
-            let continues = |outer| {
-                let span = |it| self.stride(it, axis).checked_mul(len as isize);
-                operands.clone().all(|it| span(it) == Some(self.stride(it, outer)))
-            };
-            if !inner.1.is_none_or(continues) {
-                self.loops.push(std::mem::replace(&mut inner, (1, None)));
-            }
-            inner = (inner.0 * len, Some(axis));
+        if let Some(lead) = lead {
+            self.sort(first..end, lead);
         }
-        self.loops.push(inner);
-        self.loops.len()
+        if end > first + 1 {
+            operands.for_each(|operand| self.part(first..end, operand));
+        }
+        self.order.1 = end.max(first + 1);
+        self.ends |= 1 << (self.order.1 - 1);
+        self.ends.count_ones() as usize
     }
 
-    /// How far `layout` moves with a step along `axis`, in the direction in which that is visited.
-    #[inline]
-    fn stride(&self, layout: &Layout, axis: u8) -> isize {
-        let own = (usize::from(axis) + layout.rank()).checked_sub(self.shape.len());
-        match own.map(|own| layout.axis(own)) {
-            None | Some((1, _)) => 0,
+    /// An axis along which `lead` stands still is the slowest.
+    fn sort(&mut self, places: Range<usize>, lead: &Layout) {
+        let distance = |stride: isize| stride.unsigned_abs().wrapping_sub(1);
+        for mut place in places.clone() {
+            let stride = self.stride(lead, place);
+            self.reversed |= u64::from(stride < 0) << self.order.0[place];
+            while place > places.start && distance(self.stride(lead, place - 1)) < distance(stride)
+            {
+                self.order.0.swap(place - 1, place);
+                place -= 1;
+            }
+        }
+    }
+
+    /// Ends a loop wherever an axis of `operand` does not continue the next.
+    fn part(&mut self, places: Range<usize>, operand: &Layout) {
+        let mut outer = self.stride(operand, places.start);
+        for place in places.start + 1..places.end {
+            let (len, stride) = (self.len(place), self.stride(operand, place));
+            let continues = stride.checked_mul(len as isize) == Some(outer);
+            self.ends |= u64::from(!continues) << (place - 1);
+            outer = stride;
+        }
+    }
+
+    #[inline(always)]
+    fn len(&self, place: usize) -> usize {
+        self.shape.get(usize::from(self.order.0[place])).copied().unwrap_or(1)
+    }
+
+    /// How far `layout` moves with a step along the axis at `place`, in the direction of the visit.
+    #[inline(always)]
+    fn stride(&self, layout: &Layout, place: usize) -> isize {
+        let axis = self.order.0[place];
+        let own = (usize::from(axis) + layout.rank()).wrapping_sub(self.shape.len());
+        match (own < layout.rank()).then(|| layout.axis(own)) {
+            None | Some((1, _)) => isize::from(axis == NONE),
             Some((_, stride)) if self.reversed >> axis & 1 == 1 => stride.wrapping_neg(),
             Some((_, stride)) => stride,
         }
@@ -75,36 +100,38 @@ impl<'a> Loops<'a> {
     /// Whether the loops are the shape's own axes, so that an operand of that shape stays as it is.
     #[inline]
     pub(super) fn are_axes(&self) -> bool {
-        let is_in_place = |(&(_, axis), place): (&(usize, Option<u8>), u8)| axis == Some(place);
-        self.loops.len() == self.shape.len()
-            && self.reversed == 0
-            && self.loops.iter().zip(0..).all(is_in_place)
+        let rank = self.shape.len();
+        (self.ends, self.reversed) == ((1 << rank) - 1, 0)
+            && (0..rank).all(|axis| usize::from(self.order.0[axis]) == axis)
     }
 
     /// `layout` with an axis for each loop.
     #[inline]
     pub(super) fn relay(&self, layout: &Layout) -> Layout {
-        self.relay_with(layout, self.loops.len(), [])
+        self.relay_with(layout, usize::MAX, &[])
     }
 
     /// `layout` with an axis for each of the first `loops`, and then the `others`.
     pub(super) fn relay_with(
         &self,
         layout: &Layout,
-        loops: usize,
-        others: impl IntoIterator<Item = (usize, isize)>,
+        mut loops: usize,
+        others: &[(usize, isize)],
     ) -> Layout {
-        let (mut offset, mut reversed) = (layout.offset(), self.reversed);
-        while reversed != 0 {
-            let axis = reversed.trailing_zeros() as u8;
-            let last = self.shape[usize::from(axis)].saturating_sub(1);
-            offset = advance(offset, last, self.stride(layout, axis).wrapping_neg());
-            reversed &= reversed - 1;
+        let (mut relaid, mut offset, mut merged) = (Growing::new(), layout.offset(), 1);
+        for place in 0..self.order.1 {
+            let (len, stride) = (self.len(place), self.stride(layout, place));
+            if self.reversed.checked_shr(self.order.0[place].into()).is_some_and(|it| it & 1 == 1) {
+                offset = advance(offset, len.saturating_sub(1), stride.wrapping_neg());
+            }
+            merged *= len;
+            if self.ends >> place & 1 == 1 && loops > 0 {
+                relaid.push((std::mem::replace(&mut merged, 1), stride));
+                loops -= 1;
+            }
         }
-        let axis = |&(len, axis): &(usize, Option<u8>)| {
-            (len, axis.map_or(1, |it| self.stride(layout, it)))
-        };
-        Layout::from_axes(offset, self.loops[..loops].iter().map(axis).chain(others))
+        others.iter().for_each(|&axis| relaid.push(axis));
+        relaid.at(offset)
     }
 }
 

@@ -32,5 +32,5 @@ pub(crate) fn reduce(
     }
     let mut relaid = Inputs::new();
     inputs.iter().for_each(|input| relaid.push(input.with_layout(loops.relay(input.layout()))));
-    execute(engine, kind, &relaid, output.with_layout(loops.relay_with(output.layout(), kept, [])))
+    execute(engine, kind, &relaid, output.with_layout(loops.relay_with(output.layout(), kept, &[])))
 }

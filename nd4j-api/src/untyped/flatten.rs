@@ -29,9 +29,12 @@ pub(super) fn flatten(whole: &Steps) -> Recording {
                 StepKind::Input(i) => {
                     let input = &part.inputs[i as usize];
                     let owner = part.owners.iter().find(|(input, _)| *input == i as usize);
-                    // SAFETY: the result takes the place of `whole`, and has the same owners.
-                    let add = || unsafe { flat.append_input(input, owner.map(|it| it.1.clone())) };
-                    *inputs.entry(input.identity()).or_insert_with(add)
+                    *inputs.entry(input.identity()).or_insert_with(|| {
+                        let next = flat.inputs.len();
+                        flat.owners.extend(owner.map(|it| (next, it.1.clone())));
+                        // SAFETY: the result takes the place of `whole`, and has the same owners.
+                        unsafe { flat.append_input(input) }
+                    })
                 }
                 StepKind::Constant(i) => {
                     let (value, id) =

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use nd4j_buffer::{DataType, Element, Scalar, with_element};
 
@@ -69,7 +68,7 @@ impl<'a> From<&Input<'a>> for Graph<'a> {
     fn from(input: &Input<'a>) -> Self {
         let mut graph = Self::blank();
         // SAFETY: the graph borrows for `'a`.
-        unsafe { graph.steps.append_input(input, None) };
+        unsafe { graph.steps.append_input(input) };
         graph
     }
 }
@@ -81,7 +80,7 @@ impl<'a> Graph<'a> {
         Self { steps: Recording::new(), borrow: PhantomData }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(term: impl Into<Term<'a>>) -> Self {
         match term.into() {
             Term::Graph(graph) => graph,
@@ -99,8 +98,11 @@ impl<'a> Graph<'a> {
         let mut graph = Self::blank();
         let steps = &mut *graph.steps;
         steps.program.steps.extend_from_slice(&program.steps);
-        steps.program.constants.extend_from_slice(&program.constants);
-        steps.constant_ids.extend(program.constants.iter().map(|_| new_constant_id()));
+        for &constant in &program.constants {
+            let id = steps.new_constant_id();
+            steps.program.constants.push(constant);
+            steps.constant_ids.push(id);
+        }
         // SAFETY: the graph borrows for `'a`.
         steps.inputs.extend(inputs.iter().map(|input| unsafe { input.clone().unbound() }));
         graph.steps.bound();
@@ -158,14 +160,14 @@ impl<'a> Graph<'a> {
         self.applied(op, root, None)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn binary(mut self, op: MapOp, right: impl Into<Term<'a>>) -> Self {
         let (left, right) = (self.steps.root(), self.push(right.into()));
         self.applied(op, left, Some(right))
     }
 
     /// `op` of this value, and of `right` if it takes two operands.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn apply(self, op: MapOp, right: Option<Term<'a>>) -> Self {
         match right {
             Some(right) => self.binary(op, right),
@@ -203,10 +205,15 @@ impl<'a> Graph<'a> {
         unsafe {
             match term {
                 Term::Constant(value, dtype) => {
-                    self.steps.append_constant(value, dtype, new_constant_id())
+                    let id = self.steps.new_constant_id();
+                    self.steps.append_constant(value, dtype, id)
                 }
-                Term::Borrowed(input) => self.steps.push_input(input, None),
-                Term::Array(input, owner) => self.steps.push_input(&input, owner),
+                Term::Borrowed(input) => self.steps.push_input(input),
+                Term::Array(input, owner) => {
+                    let step = self.steps.push_input(&input);
+                    owner.into_iter().for_each(|owner| self.steps.own(step, owner));
+                    step
+                }
                 Term::Graph(other) => self.steps.absorb(other.steps),
             }
         }
@@ -214,26 +221,33 @@ impl<'a> Graph<'a> {
 
     /// Ends the graph with `op` of these steps, one of which was its end before the other was added.
     /// So the new step has every other among its terms, and cannot be there already.
+    #[inline(always)]
     fn applied(mut self, op: MapOp, left: u32, right: Option<u32>) -> Self {
         let dtype = self.type_of(left);
         assert!(right.map(|right| self.type_of(right)) == (op.arity() == 2).then_some(dtype));
-        // Rounding after every step makes a fused chain of halves agree with the eager one.
-        let wide = if dtype.is_half() && op != MapOp::NextAfter { DataType::F32 } else { dtype };
-        let args =
-            [self.push_cast(left, wide), right.map_or(0, |right| self.push_cast(right, wide)), 0];
-        let result = self.steps.append(StepKind::Apply(op), op.result_type(wide), args);
-        self.push_cast(result, op.result_type(dtype));
+        if dtype.is_half() && op != MapOp::NextAfter {
+            self.apply_widened(op, left, right);
+        } else {
+            let args = [left, right.unwrap_or(0), 0];
+            self.steps.append(StepKind::Apply(op), op.result_type(dtype), args);
+        }
         self.steps.bound();
         self
     }
 
-    #[inline]
-    fn push_cast(&mut self, step: u32, dtype: DataType) -> u32 {
-        if self.type_of(step) == dtype { step } else { self.push_conversion(step, dtype) }
+    /// Rounding after every step makes a fused chain of halves agree with the eager one.
+    fn apply_widened(&mut self, op: MapOp, left: u32, right: Option<u32>) {
+        let args = [Some(left), right, None]
+            .map(|it| it.map_or(0, |it| self.push_cast(it, DataType::F32)));
+        let result = self.steps.append(StepKind::Apply(op), op.result_type(DataType::F32), args);
+        self.push_cast(result, op.result_type(self.type_of(left)));
     }
 
-    fn push_conversion(&mut self, step: u32, dtype: DataType) -> u32 {
+    fn push_cast(&mut self, step: u32, dtype: DataType) -> u32 {
         let from = self.type_of(step);
+        if from == dtype {
+            return step;
+        }
         // Machines convert halves only to and from `f32`, and in these cases that loses nothing: an
         // integer too long for `f32` is beyond the range of `f16` anyway.
         let is_whole = !from.real().is_float();
@@ -253,12 +267,6 @@ impl<'a> Graph<'a> {
     }
 }
 
-#[inline]
-fn new_constant_id() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
 /// Evaluation.
 impl Graph<'_> {
     /// The steps as one program, unless devices were mixed.
@@ -271,7 +279,7 @@ impl Graph<'_> {
         }
     }
 
-    #[inline]
+    #[cold]
     fn flatten(&mut self) -> Result<()> {
         let flat = if let Cow::Owned(flat) = self.flat()? { flat } else { return Ok(()) };
         self.steps = flat;
@@ -296,7 +304,9 @@ impl Graph<'_> {
     /// Computes the value: into an input that was given away, if one fits, and otherwise into new
     /// memory that is ordered as the inputs are.
     pub(crate) fn eval(mut self, engine: &dyn Engine) -> Result<Owned> {
-        self.flatten()?;
+        if !self.steps.parts.is_empty() || self.steps.mixed.is_some() {
+            self.flatten()?;
+        }
         let (dtype, steps) = (self.dtype(), &mut *self.steps);
         let layout = plan::layout_of_map(&steps.inputs)?;
         let fits = |(position, owner): &(usize, Owner)| {

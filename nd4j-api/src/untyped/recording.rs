@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use nd4j_buffer::{DataType, Scalar};
-use smallvec::SmallVec;
 
 use crate::backend::{Input, Program, Step, StepKind, Storage};
 
@@ -42,6 +42,8 @@ pub(super) struct Steps {
     pub(super) parts: Vec<Arc<Recording>>,
     /// Two devices that were mixed.
     pub(super) mixed: Option<Box<(String, String)>>,
+    /// Those that no other recording will give.
+    unused_ids: Range<u64>,
 }
 
 /// [`Steps`] that go back to the thread's spares, so that a short expression allocates nothing.
@@ -63,9 +65,9 @@ impl Recording {
     pub(super) fn new() -> Self {
         #[cold]
         fn allocate() -> Box<Steps> {
-            let (inputs, owners, constant_ids, parts, mixed) = Default::default();
+            let (inputs, owners, constant_ids, parts, mixed, unused_ids) = Default::default();
             let program = Program::empty();
-            Box::new(Steps { program, inputs, owners, constant_ids, parts, mixed })
+            Box::new(Steps { program, inputs, owners, constant_ids, parts, mixed, unused_ids })
         }
         let spare = SPARE.try_with(|spare| spare.borrow_mut().pop());
         Self(ManuallyDrop::new(spare.ok().flatten().unwrap_or_else(allocate)))
@@ -112,33 +114,56 @@ impl Steps {
     }
 
     #[inline]
+    pub(super) fn new_constant_id(&mut self) -> u64 {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        self.unused_ids.next().unwrap_or_else(|| {
+            let first = NEXT.fetch_add(1 << 10, Relaxed);
+            self.unused_ids = first + 1..first + (1 << 10);
+            first
+        })
+    }
+
+    #[inline]
     pub(super) fn append_constant(&mut self, value: Scalar, dtype: DataType, id: u64) -> u32 {
         self.constant_ids.push(id);
         self.program.constants.push(value);
         self.append(StepKind::Constant(self.constant_ids.len() as u32 - 1), dtype, [0; 3])
     }
 
+    /// Adds an input that is known not to be there, and gives the position of its step.
+    ///
     /// # Safety
-    /// `input` lives as long as the graph that holds this says, or else as long as `owner` does.
-    #[inline]
-    pub(super) unsafe fn append_input(&mut self, input: &Input<'_>, owner: Option<Owner>) -> u32 {
-        if let Some(owner) = owner {
-            self.owners.push((self.inputs.len(), owner));
-        }
+    /// `input` lives as long as the graph that holds this says, or else is given to [`own`](Self::own).
+    #[inline(always)]
+    pub(super) unsafe fn append_input(&mut self, input: &Input<'_>) -> u32 {
+        let position = self.inputs.len() as u32;
         // SAFETY: the caller vouches for it, and a graph lends its inputs only while it is borrowed.
-        self.inputs.push(unsafe { input.clone().unbound() });
-        self.append(StepKind::Input(self.inputs.len() as u32 - 1), input.dtype(), [0; 3])
+        self.inputs.extend(std::iter::once_with(|| unsafe { input.clone().unbound() }));
+        self.append(StepKind::Input(position), input.dtype(), [0; 3])
     }
 
     /// # Safety
     /// As for [`append_input`](Self::append_input).
-    #[inline]
-    pub(super) unsafe fn push_input(&mut self, input: &Input<'_>, owner: Option<Owner>) -> u32 {
+    pub(super) unsafe fn push_input(&mut self, input: &Input<'_>) -> u32 {
         match self.inputs.iter().position(|known| known.is_same(input)) {
-            Some(known) => self.push_step(StepKind::Input(known as u32), input.dtype(), [0; 3]),
+            Some(known) => self.step_of(StepKind::Input(known as u32)),
             // SAFETY: the caller makes the same promise.
-            None => unsafe { self.append_input(input, owner) },
+            None => unsafe { self.append_input(input) },
         }
+    }
+
+    /// Keeps `owner` beside the input that `step` reads, unless that has one.
+    pub(super) fn own(&mut self, step: u32, owner: Owner) {
+        let StepKind::Input(input) = self.program.steps[step as usize].kind else { unreachable!() };
+        if self.owners.iter().all(|&(known, _)| known != input as usize) {
+            self.owners.push((input as usize, owner));
+        }
+    }
+
+    #[inline]
+    fn step_of(&self, source: StepKind) -> u32 {
+        let found = self.program.steps.iter().position(|step| step.kind == source);
+        found.expect("each source has a step") as u32
     }
 
     fn push_part(&mut self, part: &Arc<Recording>) -> u32 {
@@ -153,35 +178,32 @@ impl Steps {
     /// # Safety
     /// Both are held by graphs of one lifetime.
     pub(super) unsafe fn absorb(&mut self, mut other: Recording) -> u32 {
-        let Steps { program, inputs, owners, constant_ids, parts, mixed } = &mut *other;
+        let Steps { program, inputs, constant_ids, parts, mixed, .. } = &mut *other;
         if mixed.is_some() {
             self.mixed = mixed.take();
         }
-        let mut moved = SmallVec::<[u32; LONG]>::new();
-        for step in &program.steps {
-            moved.push(match step.kind {
+        let mut moved = [0; LONG];
+        for (index, step) in program.steps.iter().enumerate() {
+            moved[index] = match step.kind {
                 StepKind::Input(i @ FIRST_PART..) => {
                     self.push_part(&parts[(i - FIRST_PART) as usize])
                 }
-                StepKind::Input(i) => {
-                    let owner = owners.iter().position(|(input, _)| *input == i as usize);
-                    let owner = owner.map(|position| owners.swap_remove(position).1);
-                    // SAFETY: the input lives as long in this recording as it did in the other.
-                    unsafe { self.push_input(&inputs[i as usize], owner) }
-                }
+                // SAFETY: the input lives as long in this recording, which takes its owner below.
+                StepKind::Input(i) => unsafe { self.push_input(&inputs[i as usize]) },
                 StepKind::Constant(i) => {
                     let (value, id) = (program.constants[i as usize], constant_ids[i as usize]);
                     match self.constant_ids.iter().position(|&known| known == id) {
-                        Some(at) => {
-                            self.push_step(StepKind::Constant(at as u32), step.dtype, [0; 3])
-                        }
+                        Some(known) => self.step_of(StepKind::Constant(known as u32)),
                         None => self.append_constant(value, step.dtype, id),
                     }
                 }
                 kind => self.push_step(kind, step.dtype, step.moved_args(&moved)),
-            });
+            };
         }
-        moved[moved.len() - 1]
+        while let Some((input, owner)) = other.owners.pop() {
+            self.own(moved[other.step_of(StepKind::Input(input as u32)) as usize], owner);
+        }
+        moved[other.root() as usize]
     }
 }
 
@@ -203,18 +225,24 @@ impl Drop for Recording {
     fn drop(&mut self) {
         // SAFETY: the box is not used again.
         let mut steps = unsafe { ManuallyDrop::take(&mut self.0) };
-        // A long chain of parts is taken apart here, or its drops would nest as deeply.
-        while let Some(part) = steps.parts.pop() {
-            if let Some(mut part) = Arc::into_inner(part) {
-                steps.parts.append(&mut part.parts);
+        #[cold]
+        fn clear_rest(steps: &mut Steps) {
+            // A long chain of parts is taken apart here, or its drops would nest as deeply.
+            while let Some(part) = steps.parts.pop() {
+                if let Some(mut part) = Arc::into_inner(part) {
+                    steps.parts.append(&mut part.parts);
+                }
             }
+            steps.mixed = None;
+        }
+        if !steps.parts.is_empty() || steps.mixed.is_some() {
+            clear_rest(&mut steps);
         }
         steps.program.steps.clear();
         steps.program.constants.clear();
         steps.constant_ids.clear();
         steps.inputs.clear();
         steps.owners.clear();
-        steps.mixed = None;
         _ = SPARE.try_with(|spare| {
             let mut spare = spare.borrow_mut();
             if spare.len() < SPARES && steps.program.steps.capacity() <= 4 * LONG {

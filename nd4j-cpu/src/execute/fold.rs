@@ -5,13 +5,12 @@
 //! sizes are constants, and the tree does not change when threads share it. So the result's bits
 //! depend on neither the threads nor the caches.
 
-use std::ops::Range;
 use std::ptr::null;
 
 use nd4j_api::DataType;
 use nd4j_api::backend::{MapOp, Op, OpKind, Program, ReduceOp, StepKind};
 
-use super::{Cut, Grid, Shelf, Sink, Stage, Tape, Tile, tree};
+use super::{Cut, Grid, Share, Shelf, Sink, Stage, Tape, Tile, tree};
 use crate::kernels::{Columns, Copier, Partial, Plane, Reducer, Rows, Transfer};
 use crate::scratch::with_scratch;
 use crate::walk::{Operand, PerAxis};
@@ -54,7 +53,7 @@ fn orient<'a>(
         axes.map(|(&len, &stride)| if stride == 0 { 1 } else { len }).product()
     };
     let lead = tape.operands().min_by_key(|operand| std::cmp::Reverse(distinct(operand)))?;
-    let mut grid = Grid::new(shape, &lead, tape.operands());
+    let mut grid = Grid::new(shape, lead, tape.operands());
     let (row, col) = (grid.row_axis, grid.col_axis);
     let reduced = kept..shape.len();
     let is_narrow = reducer.narrow.is_some() && Rows::WIDTHS.contains(&grid.len(col));
@@ -132,7 +131,7 @@ impl<'a> Fold<'a> {
         };
         let (has_registers, looks_ahead) =
             (fold.fit(&mut grid, tape), tape.should_look_ahead(layout.len()));
-        Some((fold, Cut { grid, kept, has_registers, looks_ahead, streams: 1 }))
+        Some((fold, Cut { grid, cost: tape.cost, kept, has_registers, looks_ahead, streams: 1 }))
     }
 
     /// Sizes the tiles, and says whether they need registers.
@@ -140,14 +139,14 @@ impl<'a> Fold<'a> {
     fn fit(&self, grid: &mut Grid<'_>, tape: &Tape<'_>) -> bool {
         let ((rows, cols), (size, _)) = (self.collapses, self.sizes);
         let downwards = rows && !cols;
-        if tape.is_one_operand() {
+        if tape.values.len() == 1 {
             let is_one_run = rows || grid.len(grid.col_axis) * size >= TILE_OF_ROWS;
             let along = if is_one_run { LONG_TILE } else { TILE_OF_ROWS };
             grid.fit(if cols { along } else { WIDEST_ROW } >> size.ilog2());
             if downwards {
                 grid.height = grid.len(grid.row_axis).min(MOST_ROWS);
             }
-            if tape.operands().all(|operand| self.reads_in_place(grid, &operand)) {
+            if tape.operands().all(|operand| self.reads_in_place(grid, operand)) {
                 return false;
             }
         }
@@ -257,8 +256,7 @@ impl Sink for Fold<'_> {
         &self,
         stage: &mut Stage<'_>,
         index: &mut [usize],
-        tiles: Range<usize>,
-        aside: Option<(Shelf, usize)>,
+        Share { tiles, aside }: Share,
     ) {
         let (grid, reduced) = (stage.grid, self.kept..index.len());
         grid.seek(index, reduced.clone(), tiles.start);
@@ -269,7 +267,7 @@ impl Sink for Fold<'_> {
         self.with_shelf(grid, tree::depth(tiles.len()), |stack| unsafe {
             tree::combine(stack, tiles.len(), lanes, self.reducer.merge, |top| {
                 let tile = grid.tile(index);
-                self.collapse(grid, tile, stage.run(tile, None), stack.get(top));
+                self.collapse(grid, tile, stage.run(tile, None, false), stack.get(top));
                 grid.advance(index, reduced.clone());
                 decisive.is_some_and(|value| *stack.get(top).values == value)
             });

@@ -42,11 +42,11 @@ pub(super) struct Tile<'a> {
 
 impl<'a> Grid<'a> {
     /// Tiles of one element, with rows along `lead`'s fastest axis.
-    #[inline]
-    pub(super) fn new<'b>(
+    #[inline(always)]
+    pub(super) fn new<'b, 'c: 'b>(
         shape: &'a [usize],
         lead: &Operand<'_>,
-        mut others: impl Iterator<Item = Operand<'b>>,
+        others: impl Iterator<Item = &'b Operand<'c>>,
     ) -> Self {
         let mut grid = Self {
             shape,
@@ -60,24 +60,32 @@ impl<'a> Grid<'a> {
         if shape.len() == 1 {
             return grid;
         }
-        let axes = (0..shape.len()).rev().filter(|&axis| shape[axis] > 1);
-        let col = axes.clone().min_by_key(|&axis| lead.distance(axis)).unwrap_or(shape.len() - 1);
-        let rest = axes.filter(|&axis| axis != col);
-        let roomy = rest.clone().filter(|&axis| shape[axis] * shape[col] >= WORTHWHILE);
-        let crossing = others.find_map(|other| {
-            let fastest = roomy.clone().min_by_key(|&axis| other.distance(axis))?;
-            (other.stride(col) != 0 && other.distance(fastest) < other.distance(col))
-                .then_some(fastest)
-        });
-        let row = crossing
-            .or_else(|| roomy.min_by_key(|&axis| lead.distance(axis)))
-            .or_else(|| rest.max_by_key(|&axis| shape[axis]));
+        // Sets of axes have a bit for each.
+        let having = |is: &dyn Fn(usize) -> bool| {
+            shape.iter().rev().fold(0, |set, &len| set << 1 | u64::from(is(len)))
+        };
+        let axes = having(&|len| len > 1);
+        let col = nearest(axes, lead).unwrap_or(shape.len() - 1);
+        let rest = axes & !(1 << col);
+        let roomy = rest & having(&|len| len.saturating_mul(shape[col]) >= WORTHWHILE);
+        let mut row = None;
+        for other in others.filter(|other| other.stride(col) != 0) {
+            row = nearest(roomy, other).filter(|&axis| other.distance(axis) < other.distance(col));
+            if row.is_some() {
+                break;
+            }
+        }
+        grid.is_crossed = row.is_some();
+        let longest = || {
+            (0..shape.len())
+                .filter(|axis| rest >> axis & 1 == 1)
+                .rev()
+                .max_by_key(|&axis| shape[axis])
+        };
+        let row = row.or_else(|| nearest(roomy, lead)).or_else(longest);
         (grid.row_axis, grid.col_axis) = (row.unwrap_or(shape.len()), col);
-        grid.is_crossed = crossing.is_some();
         if let Some(row) = row.filter(|_| !grid.is_crossed)
-            && (0..shape.len()).any(|axis| {
-                axis != col && shape[axis] > 1 && lead.distance(axis) < lead.distance(row)
-            })
+            && nearest(rest, lead).is_some_and(|axis| lead.distance(axis) < lead.distance(row))
         {
             // The tiles that follow use what lies between these rows, so it should stay in the cache.
             grid.tallest = (INTERLEAVED / lead.size / lead.distance(row).saturating_add(1)).max(32);
@@ -194,15 +202,18 @@ impl<'a> Grid<'a> {
             &mut many
         });
         let start = |stream: usize| numbers.start + stream * each;
-        for stream in (0..streams).filter(|&stream| start(stream) > 0) {
+        for stream in usize::from(numbers.start == 0)..streams {
             self.seek(&mut indices[stream * rank..][..rank], axes.clone(), start(stream));
         }
         let (mut stream, mut turn) = (0, 0);
-        for _ in numbers.clone() {
+        for left in (0..numbers.len()).rev() {
             // The last part also takes what is left over.
             stream = if turn < each { stream } else { streams - 1 };
             let index = &mut indices[stream * rank..][..rank];
             visit(start(stream) + turn, index);
+            if left == 0 {
+                return;
+            }
             self.advance(index, axes.clone());
             (stream, turn) = if stream + 1 == streams { (0, turn + 1) } else { (stream + 1, turn) };
         }
@@ -222,6 +233,20 @@ impl<'a> Grid<'a> {
             _ => 1,
         }
     }
+}
+
+/// The axis in a `set` along which `operand` moves least, and of equals the last.
+#[inline(always)]
+fn nearest(mut set: u64, operand: &Operand<'_>) -> Option<usize> {
+    let mut found = None;
+    while set != 0 {
+        let axis = set.trailing_zeros() as usize;
+        if found.is_none_or(|other| operand.distance(axis) <= operand.distance(other)) {
+            found = Some(axis);
+        }
+        set &= set - 1;
+    }
+    found
 }
 
 /// Rounds a long side down, so that kernels have no tail to finish.

@@ -22,13 +22,15 @@ use store::Store;
 use tape::Tape;
 use tree::Shelf;
 
-use crate::machine::{Machine, cost};
+use crate::machine::Machine;
 use crate::threads::for_each_range;
 use crate::walk::Operand;
 
 /// How the work is cut, which the sink decides from the shape and the strides.
 struct Cut<'a> {
     grid: Grid<'a>,
+    /// That of one element.
+    cost: usize,
     /// How many of the first axes the output has. A group is the tiles along the others.
     kept: usize,
     /// Whether any value needs scratch memory.
@@ -39,23 +41,23 @@ struct Cut<'a> {
     streams: usize,
 }
 
+/// Some tiles of a group.
+struct Share {
+    tiles: Range<usize>,
+    /// Where their total goes, if not to the output.
+    aside: Option<(Shelf, usize)>,
+}
+
 /// Where the values of the tiles go.
 trait Sink: Sync {
     /// Whether kernels can read `operand` where it is. Otherwise each of its tiles is staged.
     fn reads_in_place(&self, grid: &Grid<'_>, operand: &Operand<'_>) -> bool;
 
-    /// Takes some `tiles` of the group at `index`. Their total goes to `aside` if that is given, and
-    /// otherwise to the output. `index` may move along the axes that are not kept.
+    /// Takes a share of the group at `index`, which may move along the axes that are not kept.
     ///
     /// # Safety
     /// The operands are valid over the grid, and nothing else is writing this destination.
-    unsafe fn take(
-        &self,
-        stage: &mut Stage<'_>,
-        index: &mut [usize],
-        tiles: Range<usize>,
-        aside: Option<(Shelf, usize)>,
-    );
+    unsafe fn take(&self, stage: &mut Stage<'_>, index: &mut [usize], share: Share);
 
     /// Is called by each thread after the last of its tiles.
     fn end_share(&self) {}
@@ -76,9 +78,8 @@ trait Sink: Sync {
 pub(crate) unsafe fn map(op: &Op<'_>, program: &Program, machine: &Machine) -> Option<()> {
     let (mut tape, output) = (Tape::new(machine), Operand::writing(op.output()));
     tape.record(program, program.steps().len(), op.inputs())?;
-    tape.cost += cost::WRITE * output.size;
     if tape.copied().is_none_or(|source| source.ptr != output.ptr) {
-        let (store, cut) = Store::new(op.output().layout(), output, &mut tape);
+        let (store, cut) = Store::new(op.output().layout(), output, &tape);
         // SAFETY: the operands are a map's, and the cut is the store's own.
         unsafe { execute(&tape, &cut, op.output().layout().len(), &store) };
     }
@@ -104,8 +105,11 @@ pub(crate) unsafe fn reduce(op: &Op<'_>, program: &Program, machine: &Machine) -
 #[inline(always)]
 unsafe fn execute(tape: &Tape<'_>, cut: &Cut<'_>, len: usize, sink: &impl Sink) {
     let Cut { grid, kept, .. } = cut;
-    let (groups, tiles) = (grid.count(0..*kept), grid.count(*kept..grid.rank()));
-    let tasks = tape.machine.tasks(len, tape.cost);
+    let (groups, tiles) = match len <= grid.height * grid.width {
+        true => (1, 1),
+        false => (grid.count(0..*kept), grid.count(*kept..grid.rank())),
+    };
+    let tasks = tape.machine.tasks(len, cut.cost);
     // Where there are too few groups to go round, each is cut into pieces. Their length is a power
     // of two, so that the tiles are combined in the same tree.
     let (piece, pieces) = if groups >= tasks {
@@ -115,21 +119,15 @@ unsafe fn execute(tape: &Tape<'_>, cut: &Cut<'_>, len: usize, sink: &impl Sink) 
         (piece, tiles.div_ceil(piece))
     };
     let share_out = |aside: Option<Shelf>| {
-        for_each_range(groups * pieces, tasks, &|share| {
-            Stage::with(
-                tape,
-                cut,
-                |it| sink.reads_in_place(grid, it),
-                |stage| {
-                    grid.walk(0..*kept, share, cut.streams, |number, index| {
-                        let start = if pieces > 1 { number / groups * piece } else { 0 };
-                        let (tiles, aside) =
-                            (start..tiles.min(start + piece), aside.zip(Some(number)));
-                        // SAFETY: the caller vouches for the operands, and each number is visited once.
-                        unsafe { sink.take(stage, index, tiles, aside) };
-                    });
-                },
-            );
+        for_each_range(groups * pieces, tasks, &|numbers| {
+            Stage::with(tape, cut, sink, |stage| {
+                grid.walk(0..*kept, numbers, cut.streams, |number, index| {
+                    let start = if pieces > 1 { number / groups * piece } else { 0 };
+                    let (tiles, aside) = (start..tiles.min(start + piece), aside.zip(Some(number)));
+                    // SAFETY: the caller vouches for the operands, and each number is visited once.
+                    unsafe { sink.take(stage, index, Share { tiles, aside }) };
+                });
+            });
             sink.end_share();
         });
     };

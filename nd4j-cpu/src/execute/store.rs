@@ -1,11 +1,10 @@
 //! How the tiles of a map reach its output.
 
-use std::ops::Range;
-
 use nd4j_api::Layout;
 
-use super::{Cut, Grid, Shelf, Sink, Stage, Tape, Tile};
+use super::{Cut, Grid, Share, Sink, Stage, Tape, Tile};
 use crate::kernels::{Copier, Transfer, end_streaming, stream};
+use crate::machine::cost;
 use crate::walk::Operand;
 
 /// How many distant parts of a streamed result one thread takes in turn. Memory serves several
@@ -36,11 +35,8 @@ enum Delivery {
 
 impl<'a> Store<'a> {
     #[inline(always)]
-    pub(super) fn new(
-        layout: &'a Layout,
-        output: Operand<'a>,
-        tape: &mut Tape<'a>,
-    ) -> (Self, Cut<'a>) {
+    pub(super) fn new(layout: &'a Layout, output: Operand<'a>, tape: &Tape<'_>) -> (Self, Cut<'a>) {
+        let cost = tape.cost + cost::WRITE * output.size;
         let (machine, mut grid) =
             (tape.machine, Grid::new(layout.shape(), &output, tape.operands()));
         let is_crossed = grid.is_crossed;
@@ -51,8 +47,9 @@ impl<'a> Store<'a> {
                 .has_rows(&output);
         let (delivery, has_registers) = if streams {
             let is_one_run =
-                grid.len(grid.row_axis) == 1 && tape.operands().all(|it| grid.is_dense(&it));
-            match is_one_run && tape.stream_only_call() {
+                grid.len(grid.row_axis) == 1 && tape.operands().all(|it| grid.is_dense(it));
+            let last = tape.values[tape.values.len() - 1].routine;
+            match is_one_run && tape.calls == 1 && last.is_some_and(|it| it.streaming.is_some()) {
                 true => {
                     grid.fit(machine.streamed_run() / output.size);
                     (Delivery::Written, false)
@@ -65,10 +62,10 @@ impl<'a> Store<'a> {
             let conflicts =
                 is_crossed && grid.height > 8 && pitch.is_multiple_of(CONFLICTING_PITCH);
             if conflicts { (Delivery::Copied, true) } else { (Delivery::Moved, false) }
-        } else if tape.is_one_call() && !is_crossed && {
+        } else if tape.calls == 1 && !is_crossed && {
             // One kernel that reads and writes where the operands are may as well do a task's worth.
-            grid.fit((machine.grain / tape.cost).max(64));
-            tape.operands().chain([output]).all(|operand| grid.has_rows(&operand))
+            grid.fit((machine.grain >> cost.ilog2()).max(64));
+            tape.operands().all(|operand| grid.has_rows(operand)) && grid.has_rows(&output)
         } {
             (Delivery::Written, false)
         } else {
@@ -81,6 +78,7 @@ impl<'a> Store<'a> {
         let (kept, copy) = (layout.rank(), machine.kernels.copier(output.size));
         let cut = Cut {
             grid,
+            cost,
             kept,
             has_registers,
             looks_ahead,
@@ -97,27 +95,19 @@ impl Sink for Store<'_> {
     }
 
     #[inline(always)]
-    unsafe fn take(
-        &self,
-        stage: &mut Stage<'_>,
-        index: &mut [usize],
-        _: Range<usize>,
-        _: Option<(Shelf, usize)>,
-    ) {
+    unsafe fn take(&self, stage: &mut Stage<'_>, index: &mut [usize], _: Share) {
         let tile @ Tile { height, width, .. } = stage.grid.tile(index);
         let to = stage.grid.plane(&self.output, index);
         // SAFETY: each input is the output or is apart from it, and the delivery was chosen for their
         // strides. `end_share` ends the streaming.
         unsafe {
+            let target = (self.delivery == Delivery::Written).then_some(to);
             let from = match self.delivery {
-                Delivery::Written => {
-                    stage.run(tile, Some(to));
-                    return;
-                }
-                Delivery::Copied => stage.run(tile, None),
                 Delivery::Moved => stage.source(tile),
+                _ => stage.run(tile, target, self.streams && target.is_some()),
             };
             match self.streams {
+                _ if target.is_some() => {}
                 true => stream(to, from, height, width, self.output.size, &stage.upcoming(tile)),
                 false => (self.copy)(&Transfer { to, from, height, width }),
             }

@@ -9,29 +9,44 @@ use crate::walk::Operand;
 
 /// A program, bound to its inputs and to the kernels of a machine.
 pub(super) struct Tape<'a> {
-    pub(super) sources: SmallVec<[Source<'a>; 4]>,
-    pub(super) calls: SmallVec<[Call; 8]>,
     /// One for each step.
-    pub(super) values: SmallVec<[Value; 12]>,
-    pub(super) registers: usize,
-    pub(super) machine: &'a Machine,
+    pub values: SmallVec<[Value<'a>; 12]>,
+    /// How many of them are computed.
+    pub calls: usize,
+    pub registers: usize,
+    pub machine: &'a Machine,
     /// The size of the largest element.
-    pub(super) widest: usize,
-    /// That of one element.
-    pub(super) cost: usize,
+    pub widest: usize,
+    /// That of one element, with the reading of its inputs.
+    pub cost: usize,
+    /// The bytes that are read for one element.
+    read: usize,
 }
 
-/// An input or a constant. It keeps its register, so that a repeated tile is copied there once.
-pub(super) struct Source<'a> {
-    pub step: usize,
-    /// A constant's has no strides, and a null pointer.
-    pub operand: Operand<'a>,
-    constant: u128,
+/// What a step gives. An input or a constant keeps its register, so that a repeated tile is copied
+/// there once.
+pub(super) struct Value<'a> {
+    /// The loop, if the value is computed.
+    pub routine: Option<&'a Step>,
+    /// Those that the loop does not take repeat the first.
+    pub args: [u32; 3],
+    pub register: u32,
+    /// The last step that reads it. Once its register is free, the value that was freed before it.
+    link: u32,
+    /// Only an input's has strides and a pointer.
+    operand: Operand<'a>,
+    constant: [u64; 2],
 }
 
-impl Source<'_> {
-    #[inline]
-    pub(super) fn resolved(&self) -> Operand<'_> {
+impl Value<'_> {
+    #[inline(always)]
+    pub(super) fn size(&self) -> usize {
+        self.operand.size
+    }
+
+    /// Where the elements of an input or a constant are.
+    #[inline(always)]
+    pub(super) fn source(&self) -> Operand<'_> {
         match self.operand.ptr.is_null() {
             true => Operand { ptr: (&raw const self.constant).cast_mut().cast(), ..self.operand },
             false => self.operand,
@@ -39,26 +54,20 @@ impl Source<'_> {
     }
 }
 
-/// A step that is computed. Arguments that it does not take repeat the first.
-pub(super) struct Call {
-    pub routine: Step,
-    pub step: usize,
-    pub args: [usize; 3],
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Value {
-    pub size: usize,
-    pub register: usize,
-    /// The last step that reads it, if its register is then free for others.
-    last_use: Option<usize>,
-}
+const NONE: u32 = u32::MAX;
 
 impl<'a> Tape<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(machine: &'a Machine) -> Self {
-        let (sources, calls, values) = Default::default();
-        Self { sources, calls, values, registers: 0, machine, widest: 1, cost: 0 }
+        Self {
+            values: SmallVec::new(),
+            calls: 0,
+            registers: 0,
+            machine,
+            widest: 1,
+            cost: 0,
+            read: 0,
+        }
     }
 
     /// Fills a new tape with the first `count` steps, or answers `None` if one has no kernel.
@@ -69,104 +78,104 @@ impl<'a> Tape<'a> {
         inputs: &'a [Input<'_>],
     ) -> Option<()> {
         let steps = &program.steps()[..count];
-        for (index, step) in steps.iter().enumerate() {
-            let size = step.dtype().size();
-            self.widest = self.widest.max(size);
-            self.values.push(Value { size, register: self.sources.len(), last_use: None });
+        for step in steps {
+            let (size, register) = (step.dtype().size(), self.registers as u32);
+            let mut operand = Operand { ptr: std::ptr::null_mut(), size, strides: &[] };
+            let (mut routine, mut args, mut constant) = (None, [0; 3], [0; 2]);
             match step.kind() {
                 StepKind::Input(input) => {
-                    let operand = Operand::reading(&inputs[input as usize]);
-                    self.sources.push(Source { step: index, operand, constant: 0 });
-                    self.cost += size * cost::READ;
+                    operand.ptr = inputs[input as usize].as_ptr().cast_mut();
+                    operand.strides = inputs[input as usize].layout().strides();
+                    self.read += size;
                 }
-                StepKind::Constant(at) => {
-                    let (value, mut constant) = (program.constants()[at as usize], 0_u128);
-                    with_element!(step.dtype(), T => {
-                        // SAFETY: no element is larger than a `u128`, nor has padding.
-                        unsafe { (&raw mut constant).cast::<T>().write_unaligned(T::from_scalar(value)) }
-                    });
-                    let operand = Operand { ptr: std::ptr::null_mut(), size, strides: &[] };
-                    self.sources.push(Source { step: index, operand, constant });
-                }
+                StepKind::Constant(at) => with_element!(step.dtype(), T => {
+                    let value = T::from_scalar(program.constants()[at as usize]);
+                    // SAFETY: no element is larger or more aligned than this, nor has padding.
+                    unsafe { (&raw mut constant).cast::<T>().write(value) }
+                }),
                 kind => {
-                    let mut args = [step.args().next()?; 3];
-                    args.iter_mut().zip(step.args()).for_each(|(slot, arg)| *slot = arg);
-                    let routine =
-                        *self.machine.kernels.step(kind, steps[args[0]].dtype(), step.dtype())?;
-                    self.calls.push(Call { routine, step: index, args });
-                    self.cost += routine.cost;
-                    for arg in args.into_iter().filter(|&arg| steps[arg].args().len() > 0) {
-                        self.values[arg].last_use = Some(index);
-                    }
+                    let mut given = step.args().map(|arg| arg as u32);
+                    let first = given.next()?;
+                    args = [first, given.next().unwrap_or(first), given.next().unwrap_or(first)];
+                    let found = self.machine.kernels.step(
+                        kind,
+                        steps[first as usize].dtype(),
+                        step.dtype(),
+                    )?;
+                    (routine, self.cost) = (Some(found), self.cost + found.cost);
                 }
             }
+            self.calls += usize::from(routine.is_some());
+            self.registers += usize::from(routine.is_none() || self.calls == 1);
+            self.widest = self.widest.max(size);
+            self.values.push(Value { routine, args, register, link: NONE, operand, constant });
         }
-        self.assign_registers();
+        self.cost += self.read * cost::READ;
+        if self.calls > 1 {
+            self.share_registers();
+        }
         Some(())
     }
 
-    /// Gives each computed value a register that nothing still needed is in.
-    fn assign_registers(&mut self) {
-        self.registers = self.sources.len();
-        let mut free = SmallVec::<[usize; 8]>::new();
-        for call in &self.calls {
-            let (size, mut inherited, spare) = (self.values[call.step].size, None, free.len());
-            for &arg in &call.args {
-                let value = &mut self.values[arg];
-                if value.last_use.take_if(|last| *last == call.step).is_some() {
-                    // A kernel may write over an operand only if their elements are of one size.
-                    match inherited {
-                        None if value.size == size => inherited = Some(value.register),
-                        _ => free.push(value.register),
-                    }
+    /// Gives each call but the first a register that nothing still needed is in.
+    fn share_registers(&mut self) {
+        let (values, mut free) = (&mut self.values[..], NONE);
+        for index in 0..values.len() {
+            if values[index].routine.is_some() {
+                values[index]
+                    .args
+                    .into_iter()
+                    .for_each(|arg| values[arg as usize].link = index as u32);
+            }
+        }
+        let first = values.iter().position(|value| value.routine.is_some()).unwrap_or(0);
+        for index in first + 1..values.len() {
+            let (Value { routine: Some(_), args, .. }, size) =
+                (&values[index], values[index].size())
+            else {
+                continue;
+            };
+            // A kernel may write over an operand only if their elements are of one size.
+            let ends = |value: &Value<'_>| value.routine.is_some() && value.link == index as u32;
+            let (args, mut donor) = (*args, NONE);
+            for arg in args {
+                if ends(&values[arg as usize]) && values[arg as usize].size() == size {
+                    donor = arg;
                 }
             }
-            let reused = inherited.or_else(|| spare.checked_sub(1).map(|last| free.remove(last)));
-            self.values[call.step].register = reused.unwrap_or(self.registers);
-            self.registers += usize::from(reused.is_none());
+            if donor == NONE && free != NONE {
+                (donor, free) = (free, values[free as usize].link);
+            }
+            values[index].register =
+                values.get(donor as usize).map_or(self.registers as u32, |it| it.register);
+            self.registers += usize::from(donor == NONE);
+            for arg in args {
+                if arg != donor && ends(&values[arg as usize]) {
+                    (values[arg as usize].link, free) = (free, arg);
+                }
+            }
         }
     }
 
-    /// The inputs and constants.
-    #[inline]
-    pub(super) fn operands(&self) -> impl Iterator<Item = Operand<'a>> + Clone {
-        self.sources.iter().map(|source| source.operand)
+    /// The inputs and constants. Those of the constants have no address.
+    #[inline(always)]
+    pub(super) fn operands(&self) -> impl Iterator<Item = &Operand<'a>> {
+        self.values.iter().filter(|value| value.routine.is_none()).map(|value| &value.operand)
     }
 
     /// The input or constant that is the result, where nothing is computed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn copied(&self) -> Option<Operand<'_>> {
-        self.sources.last().filter(|last| last.step + 1 == self.values.len()).map(Source::resolved)
-    }
-
-    /// Whether the program is just an input or a constant.
-    #[inline]
-    pub(super) fn is_one_operand(&self) -> bool {
-        self.values.len() == 1
-    }
-
-    /// Whether the result needs no value but inputs and constants.
-    #[inline]
-    pub(super) fn is_one_call(&self) -> bool {
-        self.calls.len() == 1
-    }
-
-    /// Has the only call store around the cache, and says whether it can.
-    pub(super) fn stream_only_call(&mut self) -> bool {
-        let [Call { routine, .. }] = &mut self.calls[..] else { return false };
-        routine.streaming.map(|kernel| routine.kernel = kernel).is_some()
+        self.values.last().filter(|last| last.routine.is_none()).map(Value::source)
     }
 
     /// Whether `len` elements of the inputs would come from memory, and some step takes long enough
     /// for the next tile to arrive meanwhile.
     #[inline]
     pub(super) fn should_look_ahead(&self, len: usize) -> bool {
-        let inputs = self.operands().filter(|operand| !operand.ptr.is_null());
-        len.saturating_mul(inputs.map(|input| input.size).sum()) >= self.machine.uncached()
-            && self
-                .calls
-                .iter()
-                .any(|call| cost::is_slow(call.routine.cost, self.values[call.step].size))
+        let is_slow =
+            |it: &Value<'_>| it.routine.is_some_and(|step| cost::is_slow(step.cost, it.size()));
+        len.saturating_mul(self.read) >= self.machine.uncached() && self.values.iter().any(is_slow)
     }
 
     /// How many elements a tile may have, for the registers to take about so many `bytes`.

@@ -26,6 +26,10 @@ impl<V: Vector> Kernel for Dots<V> {
         let groups = block.product.m / ROWS;
         // SAFETY: the two loops partition the block's rows.
         unsafe {
+            if (block.product.m, block.product.n) == (1, 1) {
+                // Compiled apart, one result needs none of the loops' preparations.
+                return rows::<V, 1, 4>(block, 0, 1);
+            }
             for group in 0..groups {
                 // Eight registers of sums keep the adders busy, and leave the rest for operands.
                 if const { size_of::<V::Sum>() > size_of::<V>() } {

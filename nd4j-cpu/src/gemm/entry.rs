@@ -24,7 +24,7 @@ pub(crate) unsafe fn run(op: &Op<'_>, machine: &Machine) -> Option<()> {
 pub(crate) unsafe fn direct(out: *mut u8, a: &Input<'_>, b: &Input<'_>) -> bool {
     #[inline(never)]
     unsafe fn typed<T: GemmElement>(out: *mut u8, a: &Input<'_>, b: &Input<'_>) {
-        let inputs = [a, b].map(|input| (input.as_ptr(), input.layout()));
+        let inputs = [(a.as_ptr(), a.layout()), (b.as_ptr(), b.layout())];
         // SAFETY: no operand is empty, and the output overlaps nothing else.
         unsafe { single::<T>(inputs, Matrix::row_major(out, b.shape()[1]), Update::REPLACE) }
     }
@@ -51,12 +51,14 @@ pub(crate) unsafe fn update(
 /// As for [`schedule::run`], with every pointer, the scale's too, to elements with `T`'s bits.
 #[inline(always)]
 unsafe fn single<T: GemmElement>(
-    inputs: [(*const u8, &Layout); 2],
+    [(a, left), (b, right)]: [(*const u8, &Layout); 2],
     out: Matrix<*mut u8>,
     Update { scale, accumulate }: Update<*const u8>,
 ) {
-    let [&[m, k], &[_, n]] = inputs.map(|(_, layout)| layout.shape()) else { unreachable!() };
-    let [a, b] = inputs.map(|(first, layout)| Matrix::new(first.cast::<T>(), layout.strides()));
+    let (&[m, k], &[_, n]) = (left.shape(), right.shape()) else {
+        unreachable!("they are matrices")
+    };
+    let (a, b) = (Matrix::new(a.cast(), left.strides()), Matrix::new(b.cast(), right.strides()));
     let (out, machine) = (out.with_ptr(out.ptr.cast()), Machine::host());
     // SAFETY: the caller vouches for the scale and for the matrices.
     unsafe {

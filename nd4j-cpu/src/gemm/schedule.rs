@@ -29,14 +29,13 @@ pub(super) unsafe fn run<T: Number>(
     tuning: &Tuning,
     machine: &Machine,
 ) {
+    let block = Block::of(product);
     // SAFETY: the caller vouches for the product, and the method was chosen for its layout.
     unsafe {
         match Method::of_small(product, kernels.lanes, tuning) {
             // All that `execute` would come to is this call.
-            Some((method, false)) if product.batch == 1 => {
-                method.kernel(kernels)(&Block::of(product))
-            }
-            _ => execute(product, kernels, tuning, machine),
+            Some((method, false)) if product.batch == 1 => method.kernel(kernels)(&block),
+            _ => execute(&block.product, kernels, tuning, machine),
         }
     }
 }
