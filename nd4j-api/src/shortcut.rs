@@ -6,11 +6,11 @@
 use std::mem::MaybeUninit;
 use std::ptr::null;
 
-use nd4j_buffer::{DataType, Element, with_element};
+use nd4j_buffer::{Block, DataType, Element, with_element};
 
 use crate::backend::kernel::{self, Direct, Kernel};
 use crate::backend::{Engine, Input, MapOp, Program, ReduceOp, StepKind};
-use crate::{Layout, Order};
+use crate::{Layout, Number, Order};
 
 /// Up to this length, a loop inlined in the caller beats a call to a kernel with wider vectors.
 const INLINE_LEN: usize = 16;
@@ -70,22 +70,6 @@ impl<'a> Shortcut<'a> {
             Peek::Array(input) => Some(Run::Repeated(unsafe { input.first::<T>().read() })),
             Peek::Expression => None,
         }
-    }
-
-    /// One operation, which is given its operand twice if it takes only one.
-    #[inline(always)]
-    pub(crate) fn call<T: Element, U: Element>(
-        self,
-        (op, exact): Function<T, U>,
-        [left, right]: [Peek<'_, T>; 2],
-    ) -> Option<Call<T, U>> {
-        assert!(op.result_type(T::DTYPE) == U::DTYPE);
-        let (runs, len) = ([self.run(left)?, self.run(right)?], self.whole.len());
-        let kernel = match exact {
-            Some(_) if len <= INLINE_LEN.min(self.direct.limit) => None,
-            _ => Some((self.direct.map)(op, T::DTYPE, len)?),
-        };
-        Some(Call { exact, kernel, len, runs })
     }
 
     /// A whole program, with each step's values on the stack.
@@ -166,15 +150,13 @@ impl<'a> Shortcut<'a> {
         Some(result)
     }
 
-    /// The sum of `function` of each element of `input`, whose layout this is.
+    /// The sum of the squares of `input`, whose layout this is.
     #[inline(always)]
-    pub(crate) fn sum_of<T: Element>(
-        self,
-        function: Function<T, T>,
-        input: &Input<'_>,
-    ) -> Option<T> {
+    pub(crate) fn squares<T: Number>(self, engine: &impl Engine, input: &Input<'_>) -> Option<T> {
+        let square: Function<T, T> = (MapOp::Square, Some(T::times));
+        let call = Call::new(engine, self.whole, square, [Peek::Array(input); 2])?;
+        (call.len <= RUN).then_some(())?;
         let mut terms = MaybeUninit::<[T; RUN]>::uninit();
-        let call = self.call(function, [Peek::Array(input); 2]).filter(|call| call.len <= RUN)?;
         // SAFETY: the input is borrowed, and the call writes as many terms as are then read.
         self.reduce(ReduceOp::Sum, unsafe {
             call.run(terms.as_mut_ptr().cast());
@@ -200,6 +182,12 @@ impl<'a> Shortcut<'a> {
     }
 }
 
+/// Uninitialised memory for a result. If there is none, a plan will say so.
+#[inline(always)]
+pub(crate) fn block_for<T>(dense: &Layout) -> Option<Block> {
+    Block::uninit(dense.len().saturating_mul(size_of::<T>())).ok()
+}
+
 #[derive(Clone, Copy)]
 enum Run<T> {
     Elements(*const T),
@@ -216,6 +204,24 @@ pub(crate) struct Call<T, U> {
 }
 
 impl<T: Element, U: Element> Call<T, U> {
+    /// An operation that takes only one operand is given it twice.
+    #[inline(always)]
+    pub(crate) fn new(
+        engine: &impl Engine,
+        whole: &Layout,
+        (op, exact): Function<T, U>,
+        [left, right]: [Peek<'_, T>; 2],
+    ) -> Option<Self> {
+        assert!(op.result_type(T::DTYPE) == U::DTYPE);
+        let (shortcut, len) = (Shortcut::new(engine, whole)?, whole.len());
+        let runs = [shortcut.run(left)?, shortcut.run(right)?];
+        let kernel = match exact {
+            Some(_) if len <= INLINE_LEN.min(shortcut.direct.limit) => None,
+            _ => Some((shortcut.direct.map)(op, T::DTYPE, len)?),
+        };
+        Some(Self { exact, kernel, len, runs })
+    }
+
     /// Whether each operand is a contiguous array of the result's shape.
     #[inline(always)]
     pub(crate) fn full_sized(&self) -> [bool; 2] {

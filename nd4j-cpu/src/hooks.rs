@@ -7,11 +7,8 @@ use nd4j_api::backend::{MapOp, ReduceOp, StepKind};
 use crate::gemm;
 use crate::machine::Machine;
 
-/// Up to this many elements, a plan takes longer than cheap arithmetic does.
-const TINY: usize = 512;
-
-/// The same for a reduction, which has the longer plan and the quicker loop.
-const TINY_REDUCTION: usize = 4096;
+/// Up to this many elements, a plan takes about as long as cheap arithmetic does, or longer.
+const TINY: usize = 4096;
 
 // SAFETY: these give kernels of the kinds asked for, that this machine can run.
 pub(crate) const HOOKS: Direct = unsafe {
@@ -32,5 +29,5 @@ fn cast(from: DataType, to: DataType, len: usize) -> Option<Kernel> {
 /// A planned reduction of so few is one call of the same kernel, and so has the same bits.
 #[inline]
 fn reduce(op: ReduceOp, dtype: DataType, len: usize) -> Option<Kernel> {
-    (len <= TINY_REDUCTION).then_some(Machine::host().kernels.reducer(op, dtype)?.along)
+    (len <= TINY).then_some(Machine::host().kernels.reducer(op, dtype)?.along)
 }

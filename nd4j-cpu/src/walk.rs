@@ -111,7 +111,7 @@ impl<'a> Operand<'a> {
         Self { ptr: input.as_ptr().cast_mut(), size, strides }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn writing(output: &'a Output<'_>) -> Self {
         let (size, strides) = (output.dtype().size(), output.layout().strides());
         Self { ptr: output.as_mut_ptr(), size, strides }

@@ -184,7 +184,9 @@ impl Layout {
     #[inline]
     pub(crate) fn from_axes(offset: usize, axes: impl IntoIterator<Item = (usize, isize)>) -> Self {
         let mut layout = Growing::new();
-        axes.into_iter().for_each(|axis| layout.push(axis));
+        for axis in axes {
+            layout.push(axis);
+        }
         layout.at(offset)
     }
 
@@ -299,21 +301,29 @@ impl Layout {
     #[inline(always)]
     pub(crate) fn position(&self, index: &[impl crate::SignedIndex]) -> Result<usize> {
         #[cold]
-        fn refusal(layout: &Layout, count: usize) -> Error {
+        fn refusal(layout: Layout, count: usize) -> Error {
             let rule = format!("takes {} indices, not {count}", layout.rank());
             Error::shape("index", layout.shape(), rule)
         }
         if index.len() != self.rank() {
-            return Err(refusal(self, index.len()));
+            // If its address left this function, a loop could not keep the layout in registers.
+            return Err(refusal(self.clone(), index.len()));
         }
-        let (mut position, count) = (self.offset, index.len());
-        for (axis, &index) in index.iter().enumerate() {
+        // A loop along the last axis is then compiled apart for the usual stride.
+        match index.len().checked_sub(1).filter(|&last| self.axis(last).1 == 1) {
+            Some(last) => self.locate(index, last),
+            None => self.locate(index, usize::MAX),
+        }
+    }
+
+    /// The axis `dense`, if there is one, has a stride of 1.
+    #[inline(always)]
+    fn locate(&self, index: &[impl crate::SignedIndex], dense: usize) -> Result<usize> {
+        let mut position = self.offset;
+        for (axis, &at) in index.iter().enumerate() {
             let (len, stride) = self.axis(axis);
-            // A loop over the last axis is then compiled apart for the usual stride.
-            position = match resolve_index(index, axis, len)? {
-                steps if axis + 1 == count && stride == 1 => position.wrapping_add(steps),
-                steps => advance(position, steps, stride),
-            };
+            let stride = if axis == dense { 1 } else { stride };
+            position = advance(position, resolve_index(at, axis, len)?, stride);
         }
         Ok(position)
     }

@@ -12,7 +12,10 @@ impl Layout {
 
     #[inline]
     pub(crate) fn transposed(&self) -> Self {
-        self.select_axes((0..self.rank()).rev())
+        match *self.shape() {
+            [_, _] => Self::from_axes(self.offset(), [self.axis(1), self.axis(0)]),
+            _ => self.select_axes((0..self.rank()).rev()),
+        }
     }
 
     pub(crate) fn permuted(&self, axes: &[isize]) -> Result<Self> {

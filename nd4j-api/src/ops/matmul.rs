@@ -7,7 +7,7 @@ use crate::array::check_same_device;
 use crate::backend::{Engine, Input, Output, Written};
 use crate::error::ResultExt;
 use crate::layout::broadcast_into;
-use crate::shortcut::Shortcut;
+use crate::shortcut::{Shortcut, block_for};
 use crate::untyped::{Graph, Owned, Term};
 use crate::{
     Backend, Element, Error, INDArray, INDArrayMut, Layout, NdArray, NdViewMut, Number, Result,
@@ -113,10 +113,12 @@ fn tiny<T: Number, B: Backend>(backend: &B, a: &Input<'_>, b: &Input<'_>) -> Opt
         .filter(|&len| len > 0 && k > 0 && k == inner)
         .map(|_| Layout::matrix(m, n))?;
     let shortcut = Shortcut::new(backend, &layout).filter(Shortcut::has_product)?;
-    // SAFETY: the matrices are on the host and fit each other, and the new memory fits their product.
-    let product =
-        unsafe { Owned::filled(&layout, |out: *mut T| shortcut.product(a, b, out.cast())) };
-    Some(NdArray::new(product?, backend.clone()))
+    let block = block_for::<T>(&layout)?;
+    // SAFETY: the matrices are on the host and fit each other, and their product fills the block.
+    unsafe {
+        shortcut.product(a, b, block.as_ptr())?;
+        Some(NdArray::new(Owned::from_block(block, T::DTYPE, layout), backend.clone()))
+    }
 }
 
 /// The product of two arrays of one numeric type.

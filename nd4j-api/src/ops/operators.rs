@@ -37,7 +37,12 @@ macro_rules! array_first {
             #[inline]
             #[track_caller]
             fn $method(self, right: R) -> NdArray<T, B> {
-                evaluate::operator(&self.backend().clone(), $function(MapOp::$op), self, right)
+                evaluate::new_array(
+                    &self.backend().clone(),
+                    $function(MapOp::$op),
+                    self,
+                    Some(right),
+                )
             }
         }
     };
@@ -93,7 +98,7 @@ macro_rules! number_first {
             #[inline]
             #[track_caller]
             fn $method(self, right: $array) -> NdArray<$t, B> {
-                evaluate::operator(&right.backend().clone(), arithmetic(MapOp::$op), self, right)
+                evaluate::new_array(&right.backend().clone(), arithmetic(MapOp::$op), self, Some(right))
             }
         }
     };
@@ -124,7 +129,7 @@ macro_rules! prefix {
             #[track_caller]
             fn $method(self) -> Self {
                 let backend = self.backend().clone();
-                evaluate::new_array(&backend, plain(MapOp::$op), self, None::<T>).or_panic()
+                evaluate::new_array(&backend, plain(MapOp::$op), self, None::<T>)
             }
         }
 

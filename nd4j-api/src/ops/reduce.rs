@@ -4,7 +4,7 @@ use nd4j_buffer::DataType;
 
 use crate::args::AxisSet;
 use crate::backend::ReduceOp::{self, ArgMax, ArgMin, Max, Min, Product, Sum};
-use crate::backend::{Input, MapOp, OpKind};
+use crate::backend::{Input, OpKind};
 use crate::error::{ResultExt, finish, returns};
 use crate::lowering::reducer::{self, Reducer};
 use crate::lowering::{is_clear, least_normal};
@@ -298,7 +298,7 @@ fn tiny_length<T: Inexact>(
 ) -> Option<T::Real> {
     let shortcut =
         Shortcut::new(backend, input.layout()).filter(|_| order == 2.0 && T::DTYPE.is_float())?;
-    let squares = shortcut.sum_of((MapOp::Square, Some(T::times)), input)?;
+    let squares = shortcut.squares::<T>(backend, input)?;
     let floor = least_normal(T::DTYPE) * input.layout().len() as isize as f64;
     // The root in `f64` of an `f32` rounds to its root in `f32`.
     is_clear(squares, floor).then(|| squares.cast::<f64>().sqrt().cast())

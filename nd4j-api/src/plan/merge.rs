@@ -47,15 +47,19 @@ impl<'a> Loops<'a> {
         if let Some(lead) = lead {
             self.sort(first..end, lead);
         }
-        if end > first + 1 {
-            operands.for_each(|operand| self.part(first..end, operand));
-        }
         self.order.1 = end.max(first + 1);
         self.ends |= 1 << (self.order.1 - 1);
+        for operand in operands {
+            if (self.ends >> first).trailing_ones() as usize == self.order.1 - first {
+                break;
+            }
+            self.part(first..self.order.1, operand);
+        }
         self.ends.count_ones() as usize
     }
 
     /// An axis along which `lead` stands still is the slowest.
+    #[inline(always)]
     fn sort(&mut self, places: Range<usize>, lead: &Layout) {
         let distance = |stride: isize| stride.unsigned_abs().wrapping_sub(1);
         for mut place in places.clone() {
@@ -70,6 +74,7 @@ impl<'a> Loops<'a> {
     }
 
     /// Ends a loop wherever an axis of `operand` does not continue the next.
+    #[inline(always)]
     fn part(&mut self, places: Range<usize>, operand: &Layout) {
         let mut outer = self.stride(operand, places.start);
         for place in places.start + 1..places.end {

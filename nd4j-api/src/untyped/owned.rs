@@ -1,6 +1,6 @@
 //! An untyped array that keeps its memory alive: what planned operations return.
 
-use nd4j_buffer::{Block, DataBuffer, DataType, Element, MemoryWorkspace};
+use nd4j_buffer::{Block, DataBuffer, DataType, MemoryWorkspace};
 
 use crate::backend::{Engine, Input, Output, Storage, Written};
 use crate::untyped::Graph;
@@ -36,21 +36,6 @@ impl Owned {
             fill(Output::new(input.clone(), false))?;
             Ok(Self { input, storage })
         }
-    }
-
-    /// Host memory for a dense `layout`, if `fill` writes it.
-    ///
-    /// # Safety
-    /// Where `fill` answers `Some`, it has written that many values of type `T`.
-    #[inline(always)]
-    pub(crate) unsafe fn filled<T: Element>(
-        layout: &Layout,
-        fill: impl FnOnce(*mut T) -> Option<()>,
-    ) -> Option<Self> {
-        let block = Block::uninit(layout.len().saturating_mul(size_of::<T>())).ok()?;
-        fill(block.as_ptr().cast())?;
-        // SAFETY: the block, aligned for any type, holds the layout's elements, and all were written.
-        Some(unsafe { Self::from_block(block, T::DTYPE, layout.at_offset(0)) })
     }
 
     /// # Safety
@@ -130,6 +115,7 @@ impl Owned {
     }
 
     #[cold]
+    #[inline(never)]
     fn unshare(&mut self, engine: &dyn Engine) -> Result<()> {
         if self.storage.writes_through() {
             let text = "the array shares writable mapped or foreign memory with a clone, and a \

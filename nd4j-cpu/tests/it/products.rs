@@ -38,7 +38,7 @@ fn small_products_skip_the_plan_and_agree_with_it() -> nd4j_cpu::Result<()> {
     }
     let mut rng = nd4j_cpu::Rng::new(3);
     for [m, k, n] in
-        [[1, 1, 1], [4, 4, 4], [1, 9, 3], [7, 2, 1], [2, 0, 2], [16, 5, 16], [17, 5, 16]]
+        [[1, 1, 1], [4, 4, 4], [1, 9, 3], [7, 2, 1], [2, 0, 2], [64, 5, 64], [65, 5, 64]]
     {
         let (a, b) =
             (Array::random([m, k], -5..6, &mut rng)?, Array::random([n, k], -5..6, &mut rng)?);

@@ -88,7 +88,7 @@ fn extremes_and_their_positions_agree_with_the_reference() {
 #[test]
 fn short_sums_have_the_same_bits_with_or_without_a_plan() {
     let mut rng = Rng::with_seed(1);
-    for len in (1..80).chain([1023, 1024, 1025, 3000, 16_383, 16_384, 65_536]) {
+    for len in (1..80).chain([1023, 1024, 1025, 4096, 4097, 65_536]) {
         let a: Array<f32> = (0..len).map(|_| rng.f32()).collect();
         assert_eq!(bits(&Array::scalar(a.sum())), bits(&a.sum_axis(0).unwrap()), "{len}");
     }

@@ -90,7 +90,7 @@ fn plain_vectors_agree_with_the_reference() {
         });
     }
     let mut rng = Rng::with_seed(5);
-    for len in (1..70).chain([255, 256, 257, 1_025, 2_049, 16_385]) {
+    for len in (1..70).chain([255, 256, 257, 4_096, 4_097]) {
         check::<f32>(&mut rng, len);
         check::<f64>(&mut rng, len);
         check::<u8>(&mut rng, len);
