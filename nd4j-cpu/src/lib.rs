@@ -45,6 +45,7 @@ pub mod prelude;
 mod random;
 mod scan;
 mod scratch;
+mod target;
 mod threads;
 mod types;
 mod update;

@@ -2,8 +2,8 @@
 
 use nd4j_api::backend::{Draw, Law, Op};
 
-use crate::kernels::target::{self, Routine};
 use crate::machine::{Machine, cost};
+use crate::target::{self, Routine};
 use crate::threads::for_each_range;
 use crate::walk::Operand;
 

@@ -279,16 +279,6 @@ impl Layout {
         Self { offset: if self.is_empty() { 0 } else { offset }, ..self.clone() }
     }
 
-    /// A vector that is not empty as a matrix, whose axis `unit` has length 1.
-    #[inline(always)]
-    pub(crate) fn as_matrix(&self, unit: usize) -> Self {
-        assert!(self.rank == 1);
-        let mut matrix =
-            Self { shape: [1, 1, 0, 0], strides: [0; INLINE_RANK], wide: None, rank: 2, ..*self };
-        (matrix.shape[1 - unit], matrix.strides[1 - unit]) = (self.shape[0], self.strides[0]);
-        matrix
-    }
-
     /// Whether the shapes are equal, in a few instructions at the usual ranks.
     #[inline]
     pub(crate) fn same_shape(&self, other: &Self) -> bool {

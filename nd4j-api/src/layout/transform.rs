@@ -71,6 +71,12 @@ impl Layout {
         Ok(layout)
     }
 
+    /// With so many axes of length 1 added before the first, and after the last.
+    pub(crate) fn padded(&self, before: usize, after: usize) -> Self {
+        let ones = |count| std::iter::repeat_n((1, 0), count);
+        Self::from_axes(self.offset(), ones(before).chain(self.axes()).chain(ones(after)))
+    }
+
     /// Fixes `axis` at `index` and removes it.
     #[inline]
     pub(crate) fn indexed(&self, axis: isize, index: isize) -> Result<Self> {

@@ -14,9 +14,9 @@ use nd4j_buffer::DataType;
 pub(crate) use recovery::{is_clear, least_normal};
 use reducer::Reducer;
 
+use crate::Result;
 use crate::backend::{Engine, Op, OpKind, Output, Written};
 use crate::untyped::Graph;
-use crate::{Layout, Result};
 
 /// Runs `op` as simpler operations, if it is a composite.
 pub(crate) fn run(engine: &dyn Engine, op: &Op<'_>) -> Option<Result<Written>> {
@@ -24,9 +24,7 @@ pub(crate) fn run(engine: &dyn Engine, op: &Op<'_>) -> Option<Result<Written>> {
     let (shape, results) = (op.inputs[0].shape(), op.output.layout());
     let kept = results.rank() - if let OpKind::Softmax { axes, .. } = op.kind { axes } else { 0 };
     let reduced = (0..shape.len()).map(|axis| axis >= kept).collect();
-    let ones = std::iter::repeat_n((1, 0), shape.len() - results.rank());
-    let output =
-        op.output.with_layout(Layout::from_axes(results.offset(), results.axes().chain(ones)));
+    let output = op.output.with_layout(results.padded(0, shape.len() - results.rank()));
     Some(lower(&Reducer::new(engine, shape.into(), reduced), op.kind, values, output))
 }
 

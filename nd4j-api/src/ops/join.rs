@@ -144,8 +144,7 @@ pub fn meshgrid<A: AsArray>(
 
 /// A row-major array of `shape` that varies only along `axis`, as `vector` does.
 fn spread(engine: &dyn Engine, vector: &Input<'_>, axis: usize, shape: &[usize]) -> Result<Owned> {
-    let axes = vector.layout().axes().chain(std::iter::repeat_n((1, 0), shape.len() - 1 - axis));
-    let column = vector.with_layout(Layout::from_axes(vector.layout().offset(), axes));
+    let column = vector.with_layout(vector.layout().padded(0, shape.len() - 1 - axis));
     Graph::from(&column).eval_as(engine, Layout::row_major(shape)?)
 }
 
@@ -169,12 +168,8 @@ pub(super) fn join<A: AsArray>(
 
 /// Each part, with leading axes of length 1 up to `rank`.
 pub(super) fn at_least<'a>(rank: usize, parts: &[Input<'a>]) -> Vec<Input<'a>> {
-    let raise = |part: &Input<'a>| {
-        let layout = part.layout();
-        let added = std::iter::repeat_n((1, 0), rank.saturating_sub(layout.rank()));
-        part.with_layout(Layout::from_axes(layout.offset(), added.chain(layout.axes())))
-    };
-    parts.iter().map(raise).collect()
+    let raised = |layout: &Layout| layout.padded(rank.saturating_sub(layout.rank()), 0);
+    parts.iter().map(|part| part.with_layout(raised(part.layout()))).collect()
 }
 
 fn stacked(engine: &dyn Engine, axis: isize, parts: &[Input<'_>]) -> Result<Owned> {

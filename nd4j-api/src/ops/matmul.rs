@@ -66,8 +66,9 @@ pub trait Matmul: INDArray<Elem: Number> {
             && self.backend() == other.backend()
             && let Some(shortcut) = Shortcut::new(self.backend(), &Layout::SCALAR)
         {
-            let row = a.with_layout(a.layout().as_matrix(0));
-            let column = b.with_layout(b.layout().as_matrix(1));
+            let (left, right) = (a.layout(), b.layout());
+            let row = a.with_layout(Layout::from_axes(left.offset(), [(1, 0), left.axis(0)]));
+            let column = b.with_layout(Layout::from_axes(right.offset(), [right.axis(0), (1, 0)]));
             // SAFETY: the matrices are on the host and fit each other, and their product is one number.
             if unsafe { shortcut.product(&row, &column, (&raw mut product).cast()) }.is_some() {
                 return Ok(product);

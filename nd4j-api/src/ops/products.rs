@@ -134,11 +134,8 @@ fn outer(engine: &dyn Engine, [a, b]: [&Input<'_>; 2]) -> Result<Owned> {
 
 fn kron(engine: &dyn Engine, operands: [&Input<'_>; 2]) -> Result<Owned> {
     let rank = operands[0].shape().len().max(operands[1].shape().len());
-    let [left, right] = operands.map(|input| -> PerAxis<_> {
-        std::iter::repeat_n((1, 0), rank - input.shape().len())
-            .chain(input.layout().axes())
-            .collect()
-    });
+    let axes = |it: &Layout| PerAxis::from_iter(it.padded(rank - it.rank(), 0).axes());
+    let [left, right] = operands.map(|input| axes(input.layout()));
     let shape: PerAxis<_> = left.iter().zip(&right).map(|(a, b)| a.0.saturating_mul(b.0)).collect();
     check_shape(&shape)?;
     // The operands take turns to supply an axis. Those of length 1 are left out, to spare the rank.

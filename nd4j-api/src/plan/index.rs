@@ -33,16 +33,10 @@ impl<'a> Picks<'a> {
         let mut common = PerAxis::new();
         indices.iter().try_for_each(|index| broadcast_into(&mut common, index.shape()))?;
         let (before, after) = (table.axes().take(axes.start), table.axes().skip(axes.end));
-        let trailing = std::iter::repeat_n((1, 0), after.len());
+        let trailing = after.len();
         let picked = before.chain(common.iter().map(|&len| (len, 0))).chain(after);
         let (shape, strides): (PerAxis<_>, PerAxis<_>) = picked.unzip();
-        let aligned = |index: &Input<'a>| {
-            let layout = index.layout();
-            index.with_layout(Layout::from_axes(
-                layout.offset(),
-                layout.axes().chain(trailing.clone()),
-            ))
-        };
+        let aligned = |index: &Input<'a>| index.with_layout(index.layout().padded(0, trailing));
         crate::layout::check_shape(&shape)?;
         Ok(Self {
             origins: Layout::from_axes(table.offset(), shape.into_iter().zip(strides)),

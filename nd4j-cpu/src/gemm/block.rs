@@ -4,9 +4,10 @@ use std::marker::PhantomData;
 use std::{array, hint};
 
 use super::tile::Tile;
-use super::vector::{Kernel, Target, Vector};
+use super::vector::Vector;
 use super::{Product, span};
 use crate::kernels::prefetch;
+use crate::target::{Routine, Target};
 
 /// One product, or part of one, as kernels take it. Its elements must be valid as for
 /// [`run`](super::schedule::run).
@@ -121,11 +122,11 @@ struct Grid<T> {
 /// Computes tiles of `ROWS` × `WIDTH` vectors. A strip of `a` stays in L1 while the panels pass by.
 struct Tiles<V, const ROWS: usize, const WIDTH: usize>(PhantomData<V>);
 
-impl<V: Vector, const ROWS: usize, const WIDTH: usize> Kernel for Tiles<V, ROWS, WIDTH> {
+impl<V: Vector, const ROWS: usize, const WIDTH: usize> Routine for Tiles<V, ROWS, WIDTH> {
     type Args = Grid<V::Element>;
 
     #[inline(always)]
-    unsafe fn run(grid: &Self::Args) {
+    unsafe fn run<const AVX2: bool>(grid: &Self::Args) {
         // SAFETY: the grid points to a live block, and its tiles lie within that block.
         unsafe {
             let block = &*grid.block;

@@ -7,7 +7,8 @@ use nd4j_api::Number;
 
 use super::Product;
 use super::block::Block;
-use super::vector::{Kernel, Vector};
+use super::vector::Vector;
+use crate::target::Routine;
 
 /// How many rows share each load from `b`. Leftover rows add their terms in another order, so work
 /// must be cut at multiples of this.
@@ -16,11 +17,11 @@ pub(super) const ROWS: usize = 4;
 /// Computes a block in which `a` has contiguous rows and `b` contiguous columns.
 pub(super) struct Dots<V>(PhantomData<V>);
 
-impl<V: Vector> Kernel for Dots<V> {
+impl<V: Vector> Routine for Dots<V> {
     type Args = Block<V::Element>;
 
     #[inline(always)]
-    unsafe fn run(block: &Self::Args) {
+    unsafe fn run<const AVX2: bool>(block: &Self::Args) {
         // A group's rows are far apart, so that each goes on in memory where the last group's ended,
         // and the prefetcher never starts afresh. That halved the time of 40,000 × 64 in `f64`.
         let groups = block.product.m / ROWS;

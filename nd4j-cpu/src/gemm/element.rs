@@ -9,11 +9,14 @@ use super::dots::Dots;
 use super::pack::{Pack, Packing};
 use super::sweep::Sweep;
 use super::tiny::Tiny;
-use super::vector::{self, Baseline, Interleaved, Lanes, Target, Vector};
 #[cfg(target_arch = "x86_64")]
-use super::vector::{Avx2, x86};
+use super::vector::x86;
+use super::vector::{self, Interleaved, Lanes, Vector};
 use crate::VectorLevel;
 use crate::level::by_level;
+#[cfg(target_arch = "x86_64")]
+use crate::target::Avx2;
+use crate::target::{Baseline, Target};
 
 /// A type whose matrices can be multiplied. Signed integers are passed as unsigned ones.
 pub(crate) trait GemmElement: Number {

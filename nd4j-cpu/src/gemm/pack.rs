@@ -5,9 +5,10 @@ use std::marker::PhantomData;
 use nd4j_api::Element;
 
 use super::element::Kernels;
-use super::vector::{Kernel, Vector};
+use super::vector::Vector;
 use super::{Matrix, span};
 use crate::kernels::prefetch;
+use crate::target::Routine;
 
 /// A copy of `rows` × `cols` readable elements into panels, each as wide as a tile.
 ///
@@ -40,11 +41,11 @@ const ROWS_AT_ONCE: usize = 8;
 
 pub(super) struct Pack<V>(PhantomData<V>);
 
-impl<V: Vector> Kernel for Pack<V> {
+impl<V: Vector> Routine for Pack<V> {
     type Args = Packing<V::Element>;
 
     #[inline(always)]
-    unsafe fn run(packing: &Self::Args) {
+    unsafe fn run<const AVX2: bool>(packing: &Self::Args) {
         let Packing { from, rows, cols, to, row_stride, panel_stride } = *packing;
         let by_rows = from.col_stride.unsigned_abs() <= from.row_stride.unsigned_abs();
         let group = if by_rows { ROWS_AT_ONCE } else { rows };

@@ -8,7 +8,8 @@ use nd4j_api::Number;
 
 use super::Product;
 use super::block::Block;
-use super::vector::{Kernel, Vector};
+use super::vector::Vector;
+use crate::target::Routine;
 
 /// How many rows of `b` are read side by side: as many as L1 has ways.
 const TERMS: usize = 8;
@@ -16,11 +17,11 @@ const TERMS: usize = 8;
 /// Computes a block of one row, in which `b` and `out` have contiguous rows.
 pub(super) struct Sweep<V>(PhantomData<V>);
 
-impl<V: Vector> Kernel for Sweep<V> {
+impl<V: Vector> Routine for Sweep<V> {
     type Args = Block<V::Element>;
 
     #[inline(always)]
-    unsafe fn run(block: &Self::Args) {
+    unsafe fn run<const AVX2: bool>(block: &Self::Args) {
         // A group's rows are far apart, for the reason that those of `dots` are.
         let groups = block.product.k / TERMS;
         // SAFETY: the two loops partition the block's terms.

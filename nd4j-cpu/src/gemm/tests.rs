@@ -5,10 +5,11 @@ use num_complex::Complex;
 
 use super::element::Kernels;
 use super::plan::Tuning;
-use super::vector::{Baseline, Interleaved, Lanes, Vector};
+use super::vector::{Interleaved, Lanes, Vector};
 use super::{GemmElement, Matrix, Product, Update, schedule};
 use crate::VectorLevel;
 use crate::machine::{Machine, cost};
+use crate::target::Baseline;
 
 /// Blocks so small that matrices of a few dozen rows cross every kind of edge.
 const CRAMPED: Tuning = Tuning {

@@ -5,24 +5,25 @@ use std::{array, hint};
 
 use super::block::Block;
 use super::tile::Tile;
-use super::vector::{Kernel, Target, Vector};
+use super::vector::Vector;
 use super::{Product, Update, span};
+use crate::target::{Routine, Target};
 
 /// Computes a whole batch, in which `b` and `out` have contiguous rows and `out` is just replaced.
 pub(super) struct Tiny<V>(PhantomData<V>);
 
-impl<V: Vector> Kernel for Tiny<V> {
+impl<V: Vector> Routine for Tiny<V> {
     type Args = Block<V::Element>;
 
     #[inline(always)]
-    unsafe fn run(Block { product, .. }: &Self::Args) {
+    unsafe fn run<const AVX2: bool>(Block { product, .. }: &Self::Args) {
         // SAFETY: the caller vouches for the product, and its rows fill the narrower tiles' vectors.
         unsafe {
             match (const { V::TILE_ROWS >= 4 }, product.n > V::LANES) {
                 (true, true) => V::Target::run::<TinyTiles<V, 4, 2>>(product),
-                (true, false) => TinyTiles::<V, 4, 1>::run(product),
+                (true, false) => TinyTiles::<V, 4, 1>::run::<AVX2>(product),
                 (false, true) => V::Target::run::<TinyTiles<V, 2, 2>>(product),
-                (false, false) => TinyTiles::<V, 2, 1>::run(product),
+                (false, false) => TinyTiles::<V, 2, 1>::run::<AVX2>(product),
             }
         }
     }
@@ -31,11 +32,11 @@ impl<V: Vector> Kernel for Tiny<V> {
 /// Covers each product with tiles of one size. Those at an edge repeat some of the work of others.
 struct TinyTiles<V, const ROWS: usize, const WIDTH: usize>(PhantomData<V>);
 
-impl<V: Vector, const ROWS: usize, const WIDTH: usize> Kernel for TinyTiles<V, ROWS, WIDTH> {
+impl<V: Vector, const ROWS: usize, const WIDTH: usize> Routine for TinyTiles<V, ROWS, WIDTH> {
     type Args = Product<V::Element>;
 
     #[inline(always)]
-    unsafe fn run(product: &Self::Args) {
+    unsafe fn run<const AVX2: bool>(product: &Self::Args) {
         let Product { m, n, k, a, b, out, .. } = product;
         let cols = (WIDTH * V::LANES).min(*n);
         let lanes = cols - (WIDTH - 1) * V::LANES;

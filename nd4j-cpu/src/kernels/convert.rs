@@ -11,8 +11,8 @@ use nd4j_api::{DataType, Element};
 use num_traits::Bounded;
 
 use super::guarded::{Each, Guarded};
-use super::target::{self, Loop};
 use crate::level::VectorLevel;
+use crate::target::{self, Loop};
 
 /// A kernel for the cast, where there is a better one than the scalar meaning gives.
 pub(super) fn kernel(from: DataType, to: DataType, level: VectorLevel) -> Option<Kernel> {

@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::target::{self, Routine};
 use crate::level::VectorLevel;
+use crate::target::{self, Routine};
 
 /// Where the elements of a rectangle are. Strides count elements.
 #[derive(Clone, Copy, Debug)]

@@ -8,7 +8,7 @@ use nd4j_api::{Element, Float, Number, RealNumber};
 
 use super::position::plain_extreme;
 use super::reducer::{Columns, Merge, Rows};
-use super::target::{Loop, Routine, end_group};
+use crate::target::{Loop, Routine, end_group};
 
 /// A way of combining two values, in which only rounding depends on their order.
 pub(super) trait Combine {

@@ -3,7 +3,7 @@
 use std::array;
 use std::marker::PhantomData;
 
-use super::target::{Loop, end_group};
+use crate::target::{Loop, end_group};
 
 /// A function whose second operand may be `()`.
 pub(super) trait Guarded {

@@ -8,8 +8,8 @@ use nd4j_api::{Complex, DataType};
 use num_traits::Float;
 
 use super::guarded::{Each, Guarded};
-use super::target;
 use crate::level::VectorLevel;
+use crate::target;
 
 pub(super) fn kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Option<Kernel> {
     Some(match (op, dtype) {

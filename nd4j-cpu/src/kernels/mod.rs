@@ -11,7 +11,6 @@ mod reducer;
 mod stream;
 #[cfg(target_arch = "x86_64")]
 mod streaming;
-pub(crate) mod target;
 #[cfg(target_arch = "x86_64")]
 mod transpose;
 

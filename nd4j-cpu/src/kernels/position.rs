@@ -9,7 +9,7 @@ use nd4j_api::{Element, Number, RealNumber};
 
 use super::fold::{Along, Combine, Max, Min, SPREAD, across};
 use super::reducer::{Columns, Merge, Partial};
-use super::target::{Loop, Routine, end_group};
+use crate::target::{Loop, Routine, end_group};
 
 /// A way of combining that picks one of its values.
 pub(super) trait Extreme: Combine<Value: RealNumber> {

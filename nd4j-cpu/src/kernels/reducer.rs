@@ -9,8 +9,8 @@ use nd4j_api::{DataType, Element};
 use super::Plane;
 use super::fold::{Along, Combine, Count, Down, Max, Merging, Min, Narrow, Product, Squares, Sum};
 use super::position::{Extreme, Find, FindDown, MergeFound};
-use super::target::{kernel, routine};
 use crate::level::VectorLevel;
+use crate::target::{kernel, routine};
 use crate::types::{with_number, with_ordered};
 
 /// The results so far for several outputs. Only a search for positions uses `positions`.

@@ -52,11 +52,13 @@ impl Kernels {
         fn by_type<T>(entry: impl Fn(DataType) -> T) -> [T; TYPES] {
             array::from_fn(|i| entry(DataType::ALL[i]))
         }
+        assert!(DataType::ALL.iter().enumerate().all(|(i, &it)| it as usize == i));
+        assert!(REDUCTIONS.iter().enumerate().all(|(i, &it)| it as usize == i));
         let step = |kernel: Option<Kernel>, streaming, kind, from, to| {
             kernel.map(|kernel| Step { kernel, streaming, cost: cost::step(kind, from, to) })
         };
         let map = |op, dtype| {
-            let (kernel, streaming) = kernels::map(op, dtype, level);
+            let [kernel, streaming] = kernels::map(op, dtype, level);
             step(kernel, streaming, StepKind::Apply(op), dtype, op.result_type(dtype))
         };
         let cast = |from, to| step(kernels::cast(from, to, level), None, StepKind::Cast, from, to);
@@ -91,17 +93,5 @@ impl Kernels {
     #[inline]
     pub(crate) fn copier(&self, size: usize) -> Copier {
         self.copiers[size.trailing_zeros() as usize]
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_list_is_in_the_order_of_its_discriminants() {
-        assert!(DataType::ALL.iter().enumerate().all(|(i, &it)| it as usize == i));
-        assert!(MapOp::ALL.iter().enumerate().all(|(i, &it)| it as usize == i));
-        assert!(REDUCTIONS.iter().enumerate().all(|(i, &it)| it as usize == i));
     }
 }

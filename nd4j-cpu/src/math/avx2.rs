@@ -4,7 +4,6 @@ use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::register::register;
-use super::run::entry_points;
 
 register! {
     Single(__m256) of f32 {
@@ -65,5 +64,3 @@ fn in_order(mut value: __m256d) -> __m256d {
     unsafe { asm!("/* {} */", inout(ymm_reg) value, options(nomem, nostack, preserves_flags)) };
     value
 }
-
-entry_points!(Single, Double, "avx2,fma");

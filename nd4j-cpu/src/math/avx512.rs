@@ -3,7 +3,6 @@
 use std::arch::x86_64::*;
 
 use super::register::register;
-use super::run::entry_points;
 
 register! {
     Single(__m512) of f32 {
@@ -52,5 +51,3 @@ register! {
         shift_right(a; count) => _mm512_srl_epi64(a, _mm_cvtsi32_si128(count));
     }
 }
-
-entry_points!(Single, Double, "avx512f,avx512bw,avx512dq,avx512vl");

@@ -5,7 +5,8 @@ use nd4j_api::backend::MapOp;
 use super::RunFn;
 use super::lanes::Lanes;
 use super::register::Register;
-use super::run::{Kernel, Loops};
+use super::run::{Kernel, Run};
+use crate::target::Target;
 
 /// A row gives the operation, and the method of [`Lanes`] with its operands.
 macro_rules! functions {
@@ -13,7 +14,7 @@ macro_rules! functions {
         /// The operations that have vector kernels.
         pub(crate) const FUNCTIONS: &[MapOp] = &[$(MapOp::$variant),*];
 
-        pub(super) fn lookup<L: Loops>(function: MapOp) -> Option<RunFn> {
+        pub(super) fn lookup<T: Target, Q: Register>(function: MapOp) -> Option<RunFn> {
             match function {
                 $(MapOp::$variant => {
                     struct $variant;
@@ -28,7 +29,7 @@ macro_rules! functions {
                         }
                     }
 
-                    Some(L::of::<$variant>())
+                    Some(T::kernel::<Run<$variant, Q>>())
                 })*
                 _ => None,
             }

@@ -38,9 +38,22 @@ use crate::level::{VectorLevel, by_level};
 
 /// The kernel at `level`, if there is one. A level with no fused multiply-add has none.
 pub(crate) fn kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Option<RunFn> {
+    macro_rules! lookup {
+        ($registers:ident, $target:ident) => {
+            match dtype {
+                DataType::F32 => {
+                    functions::lookup::<crate::target::$target, $registers::Single>(op)
+                }
+                DataType::F64 => {
+                    functions::lookup::<crate::target::$target, $registers::Double>(op)
+                }
+                _ => None,
+            }
+        };
+    }
     #[cfg(target_arch = "aarch64")]
-    let baseline = neon::kernel(op, dtype);
+    let baseline = lookup!(neon, Baseline);
     #[cfg(not(target_arch = "aarch64"))]
     let baseline = None;
-    by_level!(level; baseline, avx2::kernel(op, dtype), avx512::kernel(op, dtype))
+    by_level!(level; baseline, lookup!(avx2, Avx2), lookup!(avx512, Avx512))
 }

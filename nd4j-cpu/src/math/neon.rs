@@ -3,7 +3,6 @@
 use std::arch::aarch64::*;
 
 use super::register::register;
-use super::run::entry_points;
 
 register! {
     Single(float32x4_t) of f32 {
@@ -52,5 +51,3 @@ register! {
         shift_right(a; count) => vshlq_u64(a, vdupq_n_s64(-i64::from(count)));
     }
 }
-
-entry_points!(Single, Double, "neon");

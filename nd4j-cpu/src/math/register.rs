@@ -115,7 +115,7 @@ macro_rules! register {
     }) => {
         #[derive(Clone, Copy)]
         #[repr(transparent)]
-        struct $name($vector);
+        pub(super) struct $name($vector);
 
         #[allow(clippy::missing_transmute_annotations)]
         // SAFETY: a vector has the layout of an array, and the type is private to a module that

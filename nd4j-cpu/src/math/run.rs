@@ -1,7 +1,10 @@
 //! The loop that applies a function to a contiguous run.
 
+use std::marker::PhantomData;
+
 use super::lanes::Lanes;
 use super::register::{Quad, Register};
+use crate::target::Loop;
 
 /// A function of one or two operands, as a type.
 pub(super) trait Kernel {
@@ -12,36 +15,36 @@ pub(super) trait Kernel {
     fn apply<R: Register>(a: Lanes<R>, b: Lanes<R>) -> Lanes<R>;
 }
 
-/// # Safety
-/// As for [`RunFn`](super::RunFn).
-#[inline(always)]
-pub(super) unsafe fn run<K: Kernel, R: Register>(
-    len: usize,
-    out: *mut R::Element,
-    a: *const R::Element,
-    b: *const R::Element,
-) {
-    let b = if K::IS_BINARY { b } else { a };
-    let wide = Quad::<R>::LANES;
-    let mut done = 0;
-    while len - done >= wide {
-        // SAFETY: `wide` elements remain in each run, and are read before they are written.
-        unsafe {
-            let a = a.add(done).cast::<Lanes<Quad<R>>>().read_unaligned();
-            let b = b.add(done).cast::<Lanes<Quad<R>>>().read_unaligned();
-            out.add(done).cast::<Lanes<Quad<R>>>().write_unaligned(K::apply(a, b));
+/// The loop over `K`, in registers `R`.
+pub(super) struct Run<K, R>(PhantomData<(K, R)>);
+
+impl<K: Kernel, R: Register> Loop for Run<K, R> {
+    #[inline(always)]
+    unsafe fn run<const AVX2: bool>(len: usize, out: *mut u8, a: *const u8, b: *const u8) {
+        let (out, a, b) =
+            (out.cast::<R::Element>(), a.cast::<R::Element>(), b.cast::<R::Element>());
+        let b = if K::IS_BINARY { b } else { a };
+        let wide = Quad::<R>::LANES;
+        let mut done = 0;
+        while len - done >= wide {
+            // SAFETY: `wide` elements remain in each run, and are read before they are written.
+            unsafe {
+                let a = a.add(done).cast::<Lanes<Quad<R>>>().read_unaligned();
+                let b = b.add(done).cast::<Lanes<Quad<R>>>().read_unaligned();
+                out.add(done).cast::<Lanes<Quad<R>>>().write_unaligned(K::apply(a, b));
+            }
+            done += wide;
         }
-        done += wide;
-    }
-    while done < len {
-        let count = R::LANES.min(len - done);
-        // SAFETY: `count` elements remain in each run, and it is between 1 and `LANES`.
-        unsafe {
-            let a = load::<R>(a.add(done), count);
-            let b = if K::IS_BINARY { load(b.add(done), count) } else { a };
-            store(out.add(done), count, K::apply(a, b));
+        while done < len {
+            let count = R::LANES.min(len - done);
+            // SAFETY: `count` elements remain in each run, and it is between 1 and `LANES`.
+            unsafe {
+                let a = load::<R>(a.add(done), count);
+                let b = if K::IS_BINARY { load(b.add(done), count) } else { a };
+                store(out.add(done), count, K::apply(a, b));
+            }
+            done += count;
         }
-        done += count;
     }
 }
 
@@ -87,51 +90,3 @@ unsafe fn store<R: Register>(to: *mut R::Element, count: usize, mut lanes: Lanes
         to.write(lanes.elements()[0]);
     }
 }
-
-/// The loops of one instruction set and element type.
-pub(super) trait Loops {
-    fn of<K: Kernel>() -> super::RunFn;
-}
-
-/// Defines `kernel` for an instruction set's two registers.
-macro_rules! entry_points {
-    ($single:ty, $double:ty, $features:literal) => {
-        use $crate::math::register::Register;
-        use $crate::math::run::{Kernel, Loops, run};
-        use $crate::math::{DataType, MapOp, RunFn, functions};
-
-        pub(super) fn kernel(op: MapOp, dtype: DataType) -> Option<RunFn> {
-            match dtype {
-                DataType::F32 => functions::lookup::<$single>(op),
-                DataType::F64 => functions::lookup::<$double>(op),
-                _ => None,
-            }
-        }
-
-        entry_points!(@loops $single);
-        entry_points!(@loops $double);
-
-        /// # Safety
-        /// As for [`RunFn`], on a machine with this module's instructions.
-        #[target_feature(enable = $features)]
-        unsafe fn entry<K: Kernel, R: Register>(
-            len: usize,
-            out: *mut u8,
-            a: *const u8,
-            b: *const u8,
-            _: *const u8,
-        ) {
-            // SAFETY: the caller's promise is the one that `run` needs.
-            unsafe { run::<K, R>(len, out.cast(), a.cast(), b.cast()) }
-        }
-    };
-    (@loops $register:ty) => {
-        impl Loops for $register {
-            fn of<K: Kernel>() -> RunFn {
-                entry::<K, Self>
-            }
-        }
-    };
-}
-
-pub(super) use entry_points;

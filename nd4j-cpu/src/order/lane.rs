@@ -6,8 +6,8 @@ use nd4j_api::Element;
 
 use super::key::{Key, Sortable};
 use super::quick;
-use crate::kernels::target::{Routine, routine};
 use crate::machine::{Machine, cost};
+use crate::target::{Routine, routine};
 use crate::threads::for_each_range;
 use crate::walk::Lane;
 

@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 
 use nd4j_api::Number;
 
-use super::{Target, Vector};
+use super::Vector;
+use crate::target::Target;
 
 /// `N` numbers, for kernels compiled for `I` with tiles of `ROWS` × `VECTORS`.
 /// `N` is a power of two.

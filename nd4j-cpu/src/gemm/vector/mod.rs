@@ -1,6 +1,6 @@
 //! The little that the kernels need from a vector register.
 //!
-//! Everything here is inlined into a [`Kernel`], and that into [`Target::run`], which is the only
+//! Everything here is inlined into a [`Routine`](crate::target::Routine), and that into [`Target::run`], which is the only
 //! function compiled with a level's instructions. A closure would not inherit them, so none may
 //! hold a vector operation.
 
@@ -19,58 +19,17 @@ use nd4j_api::{Element, Number};
 #[cfg(target_arch = "aarch64")]
 pub(super) use neon::{F32x4, F64x2};
 #[cfg(target_arch = "x86_64")]
-pub(super) use x86::{Avx2, F32x4, F64x2};
+pub(super) use x86::{F32x4, F64x2};
+
+use crate::target::Target;
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub(super) type F32x4 = Lanes<f32, 4, Baseline>;
+pub(super) type F32x4 = Lanes<f32, 4, crate::target::Baseline>;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub(super) type F64x2 = Lanes<f64, 2, Baseline>;
+pub(super) type F64x2 = Lanes<f64, 2, crate::target::Baseline>;
 
 /// No vector has more lanes than this.
 pub(super) const MAX_LANES: usize = 16;
-
-/// A routine to be compiled once for each [`Target`].
-pub(super) trait Kernel {
-    type Args;
-
-    /// # Safety
-    /// The target's instructions are available, and `args` is as its type requires.
-    unsafe fn run(args: &Self::Args);
-}
-
-/// An instruction set.
-pub(super) trait Target: Copy {
-    /// Runs `K`, compiled for this target.
-    ///
-    /// # Safety
-    /// As for [`Kernel::run`].
-    unsafe fn run<K: Kernel>(args: &K::Args);
-}
-
-/// Declares a [`Target`], given the attribute that enables its instructions.
-macro_rules! target {
-    ($(#[$doc:meta])* $name:ident $(, $features:literal)?) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy)]
-        pub(in crate::gemm) struct $name;
-
-        impl Target for $name {
-            #[inline(never)]
-            $(#[target_feature(enable = $features)])?
-            unsafe fn run<K: Kernel>(args: &K::Args) {
-                // SAFETY: the caller upholds the same contract.
-                unsafe { K::run(args) }
-            }
-        }
-    };
-}
-#[cfg(target_arch = "x86_64")]
-use target;
-
-target! {
-    /// The instructions that every machine of this architecture has.
-    Baseline
-}
 
 /// A register of `LANES` numbers, laid out as an array of them. All bits zero means all lanes zero.
 ///

@@ -2,7 +2,8 @@
 
 use std::arch::aarch64::*;
 
-use super::{Baseline, Vector, register_vector};
+use super::{Vector, register_vector};
+use crate::target::Baseline;
 
 register_vector! {
     F32x4(float32x4_t): f32, Baseline, tile 6 x 4,

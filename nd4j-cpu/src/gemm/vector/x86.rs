@@ -2,16 +2,8 @@
 
 use std::arch::x86_64::*;
 
-use super::{Baseline, Kernel, Target, Vector, register_vector, target};
-
-target! {
-    /// Sixteen registers of 32 bytes.
-    Avx2, "avx2,fma"
-}
-target! {
-    /// Thirty-two registers of 64 bytes.
-    Avx512, "avx2,fma,avx512f,avx512bw,avx512dq,avx512vl"
-}
+use super::{Vector, register_vector};
+use crate::target::{Avx2, Avx512, Baseline};
 
 register_vector! {
     F32x4(__m128): f32, Baseline, tile 4 x 2,
