@@ -83,13 +83,9 @@ pub enum BlobError {
         /// How many it has.
         count: usize,
     },
-    /// What was read as a model has neither a name nor a layer.
-    #[error("{bytes} bytes hold no model: the download failed, or this is another kind of file")]
-    #[non_exhaustive]
-    EmptyModel {
-        /// The length of the input.
-        bytes: usize,
-    },
+    /// What was read as a model has no bytes at all.
+    #[error("0 bytes hold no model: the download may have failed")]
+    EmptyModel,
 }
 
 impl From<BlobError> for Error {

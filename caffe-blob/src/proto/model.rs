@@ -74,7 +74,7 @@ impl CaffeModel {
     ///
     /// # Errors
     /// The bytes are truncated, malformed or more than [`MAX_FILE_BYTES`](crate::MAX_FILE_BYTES),
-    /// they hold neither a name nor a layer, or more than [`MAX_MODEL_PARTS`], they mix the current
+    /// there are none, they hold more than [`MAX_MODEL_PARTS`], they mix the current
     /// form with an older one, or a blob is not [valid](BlobProto::validate).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         operation("CaffeModel::from_bytes", || {
@@ -82,8 +82,8 @@ impl CaffeModel {
                 file::decode("Caffe model", bytes, Net::from_wire)?;
             if count > MAX_MODEL_PARTS {
                 return Err(BlobError::TooManyParts { count }.into());
-            } else if layers.is_empty() && name.is_empty() {
-                return Err(BlobError::EmptyModel { bytes: bytes.len() }.into());
+            } else if bytes.is_empty() {
+                return Err(BlobError::EmptyModel.into());
             }
             let (forms, layers): (Vec<_>, Vec<_>) = layers.into_iter().unzip();
             let form = forms.iter().copied().min().unwrap_or(ModelForm::Current);

@@ -45,6 +45,8 @@ fn a_mean_file_is_one_blob_and_anything_else_an_error() -> Result<()> {
     assert!(message(caffemodel::run(&file, Some(&out))).ends_with("neither .npz nor .safetensors"));
     assert!(!out.exists());
     fs::write(&file, b"")?;
+    assert!(message(caffemodel::run(&file, None)).contains("0 bytes hold no model"));
+    fs::write(&file, b"\xf8\x01\x00")?;
     assert!(message(caffemodel::run(&file, None)).contains("has no layers, and is not a blob"));
     Ok(())
 }

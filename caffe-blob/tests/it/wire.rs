@@ -152,9 +152,9 @@ fn old_layers_take_their_current_types() -> Result<()> {
 
 #[test]
 fn what_is_no_model_is_named() -> Result<()> {
-    for bytes in [Vec::new(), counting(&[2]).to_proto()?.to_bytes()?] {
-        assert!(matches!(cause(CaffeModel::from_bytes(&bytes)), BlobError::EmptyModel { .. }));
-    }
+    assert!(matches!(cause(CaffeModel::from_bytes(&[])), BlobError::EmptyModel));
+    // Programs tell a mean file from a model by this.
+    assert!(CaffeModel::from_bytes(&counting(&[2]).to_proto()?.to_bytes()?)?.layers.is_empty());
     assert_eq!(CaffeModel::from_bytes(&field(1, b"net"))?.name, "net");
     let pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n";
     assert!(message(CaffeModel::from_bytes(pointer)).contains("Git LFS pointer"));
