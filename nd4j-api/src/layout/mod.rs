@@ -299,20 +299,9 @@ impl Layout {
             // If its address left this function, a loop could not keep the layout in registers.
             return Err(refusal(self.clone(), index.len()));
         }
-        // A loop along the last axis is then compiled apart for the usual stride.
-        match index.len().checked_sub(1).filter(|&last| self.axis(last).1 == 1) {
-            Some(last) => self.locate(index, last),
-            None => self.locate(index, usize::MAX),
-        }
-    }
-
-    /// The axis `dense`, if there is one, has a stride of 1.
-    #[inline(always)]
-    fn locate(&self, index: &[impl crate::SignedIndex], dense: usize) -> Result<usize> {
         let mut position = self.offset;
         for (axis, &at) in index.iter().enumerate() {
             let (len, stride) = self.axis(axis);
-            let stride = if axis == dense { 1 } else { stride };
             position = advance(position, resolve_index(at, axis, len)?, stride);
         }
         Ok(position)
