@@ -69,6 +69,17 @@ impl Reducer<'_> {
     /// Whether each of `stored`, a row-major array, [is clear](is_clear) of `floor`.
     pub(super) fn all_clear(&self, stored: &Graph<'_>, floor: f64) -> Result<bool> {
         let stored = stored.stored().expect("a witness is in memory");
+        if floor == 0.0 && stored.layout().len() > 1 << 16 {
+            // A finite total vouches for all its terms, and the backend has threads to find it with.
+            let all = Self::new(
+                self.engine,
+                stored.shape().into(),
+                self.shape.iter().map(|_| true).collect(),
+            );
+            if self.all_clear(&all.total(&stored.into())?, floor)? {
+                return Ok(true);
+            }
+        }
         let copy = (!stored.is_on_host()).then(|| transfer::to_host(self.engine, stored));
         let copy = copy.transpose()?;
         let stored = copy.as_ref().map_or(stored, |copy| copy.input());

@@ -138,3 +138,12 @@ fn any_and_all_find_a_lone_value_wherever_it_is() {
         assert_eq!((!&flags).all_axis(1).unwrap(), array![true, false]);
     }
 }
+
+/// So many results are checked for overflow through their own total.
+#[test]
+fn one_sum_among_many_recovers_from_overflow() {
+    let mut a = Array::<f32>::ones([70_000, 3]).unwrap();
+    a.row_mut(123).unwrap().assign(array![3e38, 3e38, -3e38]).unwrap();
+    let sums = a.sum_axis(1).unwrap();
+    assert_eq!([sums[122], sums[123], sums[124]], [3.0, 3e38, 3.0]);
+}
