@@ -1,4 +1,4 @@
-"""The three Python peers, behind the little that sets them apart."""
+"""The Python peers that work on whole arrays, behind the little that sets them apart."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,15 +21,20 @@ class Library:
     """Moves the inputs into the library, and gives a call that ends when its result is ready."""
     transposed_copy: Work
     cholesky: Work
+    special: ModuleType
+    """The namespace of `erf` and `softmax`."""
 
 
 def numpy() -> Library:
+    import scipy.special
+
     return Library(
         description=f"NumPy {np.__version__}",
         xp=np,
         bind=lambda work, inputs: partial(work, *inputs),
         transposed_copy=lambda a: np.ascontiguousarray(a.T),
         cholesky=np.linalg.cholesky,
+        special=scipy.special,
     )
 
 
@@ -43,11 +48,13 @@ def pytorch() -> Library:
         bind=lambda work, inputs: partial(work, *map(torch.tensor, inputs)),
         transposed_copy=lambda a: a.T.contiguous(),
         cholesky=torch.linalg.cholesky,
+        special=torch.special,
     )
 
 
 def jax() -> Library:
     import jax
+    import jax.scipy.special
 
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_enable_x64", True)
@@ -62,6 +69,7 @@ def jax() -> Library:
         bind=bind,
         transposed_copy=lambda a: a.T,
         cholesky=partial(jax.lax.linalg.cholesky, symmetrize_input=False),
+        special=jax.scipy.special,
     )
 
 

@@ -60,23 +60,40 @@ def serve(prepare: Callable[[dict], Callable[[], object]]) -> None:
                 send("finished")
 
 
+def load(name: str) -> tuple[str, Callable[[dict], Callable[[], object]]]:
+    """A peer's description, and what prepares its tasks."""
+    from inputs import of_program
+
+    if name == "numba":
+        import loops
+        from numba import __version__
+
+        return f"Numba {__version__}", lambda it: loops.prepare(it["row"], *of_program(it["row"]))
+
+    import rows
+    import sweep
+    from libraries import LIBRARIES
+    from programs import PROGRAMS
+
+    library = LIBRARIES[name]()
+
+    def prepare(task: dict) -> Callable[[], object]:
+        if "cell" in task:
+            return sweep.prepare(task["cell"]["operation"], **task["cell"]["operands"])
+        if arguments := of_program(task["row"]):
+            return PROGRAMS[name](library).prepare(task["row"], *arguments)
+        return rows.prepare(library, task["row"])
+
+    return library.description, prepare
+
+
 def main(name: str) -> None:
     try:
-        import rows
-        import sweep
-        from libraries import LIBRARIES
-
-        library = LIBRARIES[name]()
+        description, prepare = load(name)
     except ImportError as error:
         send({"unavailable": f"{error} in {sys.executable}"})
         return
-
-    def prepare(task: dict) -> Callable[[], object]:
-        if "row" in task:
-            return rows.prepare(library, task["row"])
-        return sweep.prepare(task["cell"]["operation"], **task["cell"]["operands"])
-
-    send({"hello": library.description})
+    send({"hello": description})
     serve(prepare)
 
 

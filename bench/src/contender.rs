@@ -16,6 +16,8 @@ pub enum Contender {
     PyTorch,
     /// JAX, jitted
     Jax,
+    /// Numba, on one thread or on all, whichever is quicker
+    Numba,
     /// ndarray, with OpenBLAS and ndarray-linalg
     Ndarray,
     /// faer
@@ -36,6 +38,10 @@ impl Contender {
     /// The bytes that [`Contender::Copy`] reads, and also writes, in one call.
     pub const COPY_BYTES: usize = 80_000_000;
 
+    pub(crate) fn is_in_python(self) -> bool {
+        matches!(self, Self::NumPy | Self::PyTorch | Self::Jax | Self::Numba)
+    }
+
     /// The contender's name on the command line.
     pub(crate) fn argument(self) -> String {
         let value = clap::ValueEnum::to_possible_value(&self).expect("no variant is skipped");
@@ -50,6 +56,7 @@ impl fmt::Display for Contender {
             Self::NumPy => "NumPy",
             Self::PyTorch => "PyTorch",
             Self::Jax => "JAX",
+            Self::Numba => "Numba",
             Self::Ndarray => "ndarray",
             Self::Faer => "faer",
             Self::OpenBlas => "OpenBLAS",

@@ -25,6 +25,8 @@ fn install(peer: Contender) -> Result<PathBuf> {
         // The sweep takes `erf` from SciPy and `bf16` from ml_dtypes.
         Contender::NumPy => with_pip(&peers, &["numpy", "scipy", "ml_dtypes"]),
         Contender::Jax => with_pip(&peers, &["jax"]),
+        // Its products call SciPy's BLAS.
+        Contender::Numba => with_pip(&peers, &["numba", "scipy"]),
         // On Linux, pip's PyTorch brings gigabytes of CUDA libraries.
         _ if works(Command::new("micromamba").arg("--version")) => pytorch_from_conda(&peers),
         _ => with_pip(&peers, &["torch", "numpy"]),

@@ -55,7 +55,7 @@ impl Team {
 }
 
 fn command(contender: Contender, interpreter: Option<&Path>) -> Result<Command> {
-    if matches!(contender, Contender::NumPy | Contender::PyTorch | Contender::Jax) {
+    if contender.is_in_python() {
         return python::command(contender, interpreter);
     }
     let mut command = Command::new(env::current_exe()?);

@@ -164,6 +164,19 @@ impl<'a> Shortcut<'a> {
         })
     }
 
+    /// The dot product of two vectors, of which the first has this layout.
+    #[inline(always)]
+    pub(crate) fn dot<T: Number>(self, a: &Input<'_>, b: &Input<'_>) -> Option<T> {
+        let (len, mut result) = (self.whole.len(), T::ZERO);
+        let is_alike = b.layout().len() == len && b.layout().is_contiguous(Order::RowMajor);
+        let kernel =
+            (self.direct.dot)(T::DTYPE, len).filter(|_| is_alike && !T::DTYPE.is_half())?;
+        let (a, b) = (a.first::<T>().cast(), b.first::<T>().cast());
+        // SAFETY: both are runs of `len` elements, at least one, and the kernel writes one `T`.
+        unsafe { kernel(len, (&raw mut result).cast(), a, b, null()) };
+        Some(result)
+    }
+
     /// Whether it is worth finding memory for a [`product`](Self::product).
     #[inline(always)]
     pub(crate) fn has_product(&self) -> bool {

@@ -6,7 +6,7 @@ use nd4j_api::backend::{Backend, Op, OpKind, Outcome};
 
 use crate::level::VectorLevel;
 use crate::machine::Machine;
-use crate::{execute, gemm, hooks, index, order, random, scan};
+use crate::{execute, gemm, hooks, index, order, random, rows, scan};
 
 /// This machine's processors, with the widest vector instructions that they have.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -61,7 +61,17 @@ pub(crate) fn run(op: &Op<'_>, machine: &Machine) -> Result<Outcome> {
     // SAFETY: each engine is given its own kind of operation, on the host.
     let done = unsafe {
         match op.kind() {
-            OpKind::Map { program, .. } => execute::map(op, program, machine),
+            OpKind::Map { program, .. } => {
+                execute::map(op, program, &[program.steps().len() - 1], machine)
+            }
+            OpKind::Maps { program, results, .. } => execute::map(op, program, results, machine),
+            OpKind::Segments { op: how, program, offsets, .. } => {
+                execute::segments::run(op, (how, offsets), program, machine)
+            }
+            OpKind::Rows { .. }
+            | OpKind::Softmax { .. }
+            | OpKind::LogSumExp { .. }
+            | OpKind::Variance { .. } => rows::run(op, machine)?,
             OpKind::Reduce { program, .. } | OpKind::Count { program, .. } => {
                 execute::reduce(op, program, machine)
             }
@@ -85,7 +95,7 @@ pub(crate) fn run(op: &Op<'_>, machine: &Machine) -> Result<Outcome> {
     if done.is_none() {
         return Ok(Outcome::Unsupported);
     }
-    // SAFETY: an engine that does not decline writes the whole output.
-    unsafe { op.output().assume_written() };
+    // SAFETY: an engine that does not decline writes the whole of each output.
+    op.outputs().for_each(|output| unsafe { output.assume_written() });
     Ok(Outcome::Done)
 }

@@ -1,5 +1,7 @@
 //! The kernels that tiny, contiguous arrays may call without a plan: those that a plan would call.
 
+use std::sync::LazyLock;
+
 use nd4j_api::DataType;
 use nd4j_api::backend::kernel::{Direct, Kernel};
 use nd4j_api::backend::{MapOp, ReduceOp, StepKind};
@@ -12,7 +14,12 @@ const TINY: usize = 4096;
 
 // SAFETY: these give kernels of the kinds asked for, that this machine can run.
 pub(crate) const HOOKS: Direct = unsafe {
-    Direct::new(TINY).with_map(map).with_cast(cast).with_reduce(reduce).with_product(gemm::direct)
+    Direct::new(TINY)
+        .with_map(map)
+        .with_cast(cast)
+        .with_reduce(reduce)
+        .with_dot(dot)
+        .with_product(gemm::direct)
 };
 
 #[inline]
@@ -30,4 +37,11 @@ fn cast(from: DataType, to: DataType, len: usize) -> Option<Kernel> {
 #[inline]
 fn reduce(op: ReduceOp, dtype: DataType, len: usize) -> Option<Kernel> {
     (len <= TINY).then_some(Machine::host().kernels.reducer(op, dtype)?.along)
+}
+
+#[inline]
+fn dot(dtype: DataType, len: usize) -> Option<Kernel> {
+    static DOTS: LazyLock<[Option<Kernel>; DataType::ALL.len()]> =
+        LazyLock::new(|| std::array::from_fn(|at| gemm::dot(DataType::ALL[at])));
+    DOTS[dtype as usize].filter(|_| len <= TINY)
 }

@@ -28,6 +28,7 @@
 //!   borrows room for the keys of one lane on each thread.
 
 mod aliases;
+mod compile;
 mod cpu;
 mod execute;
 #[cfg(feature = "fft")]
@@ -43,6 +44,7 @@ mod nd4j;
 mod order;
 pub mod prelude;
 mod random;
+mod rows;
 mod scan;
 mod scratch;
 mod target;
@@ -54,6 +56,7 @@ mod walk;
 pub use nd4j_api::*;
 
 pub use aliases::{Array, ArrayView, ArrayViewMut, CpuArray, CpuArrayMut};
+pub use compile::{compiled_loops, set_compiled_loops};
 pub use cpu::{Cpu, CpuAtLevel};
 pub use level::VectorLevel;
 pub use nd4j::Nd4j;

@@ -1,5 +1,6 @@
-//! The array rows' ratios as an SVG bar chart.
+//! The headline rows' ratios as an SVG bar chart.
 
+use super::list::HEADLINES;
 use super::{Timed, headline};
 use crate::report::duration;
 
@@ -11,25 +12,30 @@ const BARS_RIGHT: f64 = 478.0;
 
 /// Bars leave the line of equal speed on a logarithmic scale, so a loss is as long as a like win.
 pub(super) fn draw(results: &[Timed]) -> String {
-    let array_rows = results.iter().filter(|timed| timed.row.is_array_row());
-    let bars: Vec<_> = array_rows.filter_map(|it| Some((it, it.fastest_peer()?))).collect();
-    let octaves = || bars.iter().map(|(timed, (_, time))| (time / timed.ours()).log2());
+    // The gap between two groups takes the place of one bar.
+    let mut bars = Vec::new();
+    for (gaps, (_, group)) in HEADLINES.into_iter().enumerate() {
+        for timed in results.iter().filter(|timed| timed.row.is_in(group)) {
+            bars.extend(timed.fastest_peer().map(|peer| (bars.len() + gaps, timed, peer)));
+        }
+    }
+    let octaves = || bars.iter().map(|(_, timed, (_, time))| (time / timed.ours()).log2());
     let (low, high) = (octaves().fold(-0.5, f64::min), octaves().fold(1.0, f64::max));
     let x = |octave: f64| BARS_LEFT + (BARS_RIGHT - BARS_LEFT) * (octave - low) / (high - low);
-    let bottom = TOP + ROW_HEIGHT * bars.len() as f64;
+    let bottom = TOP + ROW_HEIGHT * bars.last().map_or(0, |&(place, ..)| place + 1) as f64;
 
     let mut shapes = vec![text(20.0, 30.0, "title", "Speed-up over the fastest peer of each row")];
-    if let Some((mean, _)) = headline(results) {
-        let subtitle = format!("The peer's time divided by ours. Geometric mean: {mean:.2}×");
-        shapes.push(text(20.0, 52.0, "note", &subtitle));
-    }
+    let mean = |(name, group)| Some(format!("{:.2}× for {name}", headline(results, group)?.0));
+    let means = Vec::from_iter(HEADLINES.into_iter().filter_map(mean)).join(", ");
+    let subtitle = format!("The peer's time divided by ours. Geometric mean: {means}");
+    shapes.push(text(20.0, 52.0, "note", &subtitle));
     for octave in (low.ceil() as i32..=high.floor() as i32).map(f64::from) {
         let class = if octave == 0.0 { "even" } else { "grid" };
         shapes.push(rectangle(x(octave) - 0.5, TOP - 4.0, 1.0, bottom - TOP + 4.0, class));
         shapes.push(text(x(octave), bottom + 16.0, "note middle", &format!("{}×", octave.exp2())));
     }
-    for (index, ((timed, (peer, time)), octave)) in bars.iter().zip(octaves()).enumerate() {
-        let top = TOP + ROW_HEIGHT * index as f64;
+    for ((place, timed, (peer, time)), octave) in bars.iter().zip(octaves()) {
+        let top = TOP + ROW_HEIGHT * *place as f64;
         let (left, right) = (x(octave.min(0.0)), x(octave.max(0.0)));
         let times = format!("{} against {peer}'s {}", duration(timed.ours()), duration(*time));
         shapes.extend([

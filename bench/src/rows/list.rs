@@ -2,7 +2,9 @@
 
 use anyhow::{Result, ensure};
 
-use crate::Contender::{self, Faer, Jax, Ndarray, NumPy, OpenBlas, Operators, PyTorch, VecClone};
+use crate::Contender::{
+    self, Faer, Jax, Ndarray, NumPy, Numba, OpenBlas, Operators, PyTorch, VecClone,
+};
 
 pub(crate) struct Row {
     pub(crate) name: &'static str,
@@ -33,11 +35,6 @@ impl Row {
         Self { tolerance: 1e-4, ..self }
     }
 
-    /// Whether the row is one of [`ARRAYS`], which make the headline.
-    pub(crate) fn is_array_row(&self) -> bool {
-        self.is_in(ARRAYS)
-    }
-
     pub(crate) fn is_in(&self, group: &[Self]) -> bool {
         group.iter().any(|row| row.name == self.name)
     }
@@ -46,17 +43,18 @@ impl Row {
 const ALL: &[Contender] = &[NumPy, PyTorch, Jax, Ndarray, Faer];
 /// For work that faer has no operation for.
 const ND: &[Contender] = &[NumPy, PyTorch, Jax, Ndarray];
+const WITH_NUMBA: &[Contender] = &[NumPy, PyTorch, Jax, Numba, Ndarray];
 
 const MB: usize = 1_000_000;
 const MIB: usize = 1 << 20;
 
 #[rustfmt::skip]
-const ARRAYS: &[Row] = &[
+const OPERATIONS: &[Row] = &[
     Row::new("add", "a + b, 10M", 1.2, ALL).moving(240 * MB),
     Row::new("exp", "1M", 1.0, ND),
     Row::new("log", "1M", 1.1, ND),
     Row::new("sin", "1M", 1.3, ND),
-    Row::new("logpdf", "`sum(((a - b) / c)² * -0.5 - ln c)`, 10M, fused", 0.85, ND).moving(240 * MB),
+    Row::new("logpdf", "`sum(((a - b) / c)² * -0.5 - ln c)`, 10M, fused", 1.3, ND).moving(240 * MB),
     Row::new("poly", "`a * b + c * 2 - a`, 10M, fused", 2.5, ND).moving(320 * MB),
     Row::new("sum", "f32, 4096 × 4096", 0.95, ALL).moving(64 * MIB).in_f32(),
     Row::new("sum_axis0", "the same, over axis 0", 1.4, ND).moving(64 * MIB).in_f32(),
@@ -96,8 +94,30 @@ const SMALL_CALLS: &[Row] = &[
     Row::new("fused_1k", "the same, 1,024 elements", 1.0, &[Ndarray, Operators]),
 ];
 
+#[rustfmt::skip]
+const PROGRAMS: &[Row] = &[
+    Row::new("jacobi_2d", "5-point stencil, 350², 80 steps", 1.3, WITH_NUMBA),
+    Row::new("heat_3d", "7-point stencil, 50³, 50 steps", 1.3, WITH_NUMBA),
+    Row::new("hdiff", "diffusion with a flux limiter, 128 × 128 × 80", 1.3, WITH_NUMBA),
+    Row::new("horner", "degree 8, f32, 32,000 elements, 100 times", 1.0, WITH_NUMBA).in_f32(),
+    Row::new("black_scholes", "call prices of 1M options", 2.5, WITH_NUMBA),
+    // JAX rounds a product and a sum together, which moves a few counts on the edge of the set by one.
+    Row { tolerance: 1e-3, ..Row::new("mandelbrot", "300 × 300, 100 masked steps", 1.3, WITH_NUMBA) },
+    Row::new("nbody", "all-pairs accelerations of 1,000 bodies", 3.0, WITH_NUMBA),
+    Row::new("arc_distance", "great-circle distances of 1M pairs", 2.5, WITH_NUMBA),
+    Row::new("softmax_rows", "f32, 64 × 50,000", 1.5, WITH_NUMBA).in_f32(),
+    Row::new("kmeans_step", "100,000 points of 16 coordinates, 32 centres", 1.5, WITH_NUMBA),
+    Row::new("spmv", "a CSR product, 1M entries in 100,000 rows", 0.9, WITH_NUMBA),
+    // JAX has no slices of varying length.
+    Row::new("cholesky_loop", "order 150, by slices and dot products", 0.7, &[NumPy, PyTorch, Numba, Ndarray]),
+];
+
 /// The rows, in a group for each table.
-pub(crate) const GROUPS: [&[Row]; 3] = [ARRAYS, UPPER_LAYERS, SMALL_CALLS];
+pub(crate) const GROUPS: [&[Row]; 4] = [PROGRAMS, OPERATIONS, UPPER_LAYERS, SMALL_CALLS];
+
+/// The groups whose geometric means are the headline, with their names.
+pub(crate) const HEADLINES: [(&str, &[Row]); 2] =
+    [("whole programs", PROGRAMS), ("operations", OPERATIONS)];
 
 /// The rows that `filter` picks: a row's whole name picks it alone, and any other term picks every
 /// row whose name contains it.
@@ -125,8 +145,11 @@ mod tests {
 
     #[test]
     fn a_filter_takes_whole_names_or_parts() {
-        assert_eq!(names(&[]).unwrap().len(), 33);
-        assert_eq!(names(&["rows", "add"]).unwrap(), ["add", "add_rows", "sum_rows"]);
+        assert_eq!(names(&[]).unwrap().len(), 45);
+        assert_eq!(
+            names(&["rows", "add"]).unwrap(),
+            ["softmax_rows", "add", "add_rows", "sum_rows"]
+        );
         assert!(names(&["add", "nope"]).unwrap_err().to_string().contains("`nope`"));
     }
 }

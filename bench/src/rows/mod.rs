@@ -91,10 +91,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// The geometric mean of the array rows' ratios, with the number of such rows.
-fn headline(results: &[Timed]) -> Option<(f64, usize)> {
-    let array_rows = results.iter().filter(|timed| timed.row.is_array_row());
-    let logarithms: Vec<_> = array_rows.filter_map(Timed::ratio).map(f64::ln).collect();
+/// The geometric mean of the ratios in a `group`, with the number of them.
+fn headline(results: &[Timed], group: &[Row]) -> Option<(f64, usize)> {
+    let rows = results.iter().filter(|timed| timed.row.is_in(group));
+    let logarithms: Vec<_> = rows.filter_map(Timed::ratio).map(f64::ln).collect();
     let count = logarithms.len();
     (count > 0).then(|| ((logarithms.iter().sum::<f64>() / count as f64).exp(), count))
 }
@@ -129,7 +129,7 @@ mod tests {
     #[test]
     fn every_report_shows_the_loss() {
         let summary = tables::summary(&results());
-        assert!(summary.contains("2 array rows: 2.00"), "{summary}");
+        assert!(summary.contains("2 operations: 2.00"), "{summary}");
         assert!(summary.contains("Below target: `matmul_4`\n"), "{summary}");
         assert!(tables::markdown(&results()).contains("| **100 ns** | 0.50 | 2.00, missed |"));
         assert!(chart::draw(&results()).contains("0.50×"));

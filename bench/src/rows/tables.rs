@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::list::GROUPS;
+use super::list::{GROUPS, HEADLINES};
 use super::{Timed, headline};
 use crate::Contender;
 use crate::measure::median;
@@ -56,11 +56,13 @@ fn table(rows: &[&Timed]) -> String {
     markdown_table(&heading, rows.iter().map(cells))
 }
 
-/// A list of the headline figure, the copy's speed and the rows below their targets.
+/// A list of the headline figures, the copy's speed and the rows below their targets.
 pub(super) fn summary(results: &[Timed]) -> String {
     let mut text = String::new();
-    if let Some((mean, count)) = headline(results) {
-        text += &format!("- Geometric mean of the ratios of {count} array rows: {mean:.2}\n");
+    for (name, group) in HEADLINES {
+        if let Some((mean, count)) = headline(results, group) {
+            text += &format!("- Geometric mean of the ratios of {count} {name}: {mean:.2}\n");
+        }
     }
     let mut copies: Vec<_> = results.iter().filter_map(|timed| timed.copy).collect();
     if !copies.is_empty() {

@@ -15,6 +15,7 @@ pub struct Direct {
     pub(crate) map: fn(MapOp, DataType, usize) -> Option<Kernel>,
     pub(crate) cast: fn(DataType, DataType, usize) -> Option<Kernel>,
     pub(crate) reduce: fn(ReduceOp, DataType, usize) -> Option<Kernel>,
+    pub(crate) dot: fn(DataType, usize) -> Option<Kernel>,
     pub(crate) product: Option<ProductKernel>,
 }
 
@@ -36,6 +37,7 @@ impl Direct {
             map: |_, _, _| None,
             cast: |_, _, _| None,
             reduce: |_, _, _| None,
+            dot: |_, _| None,
             product: None,
         }
     }
@@ -72,6 +74,15 @@ impl Direct {
         find: fn(ReduceOp, DataType, usize) -> Option<Kernel>,
     ) -> Self {
         Self { reduce: find, ..self }
+    }
+
+    /// Dot products of vectors without gaps may call the kernels that `find` gives for their type.
+    ///
+    /// # Safety
+    /// Each reads `len` elements of that type, at least one, from `a` and from `b`, and writes one to `out`.
+    #[must_use]
+    pub const unsafe fn with_dot(self, find: fn(DataType, usize) -> Option<Kernel>) -> Self {
+        Self { dot: find, ..self }
     }
 
     /// Products of two matrices with up to `limit` results may call `product`.

@@ -125,6 +125,11 @@ impl Storage {
         Self::Device(Arc::new(DeviceMemory(Box::new(owner))))
     }
 
+    /// Whether both are shares that [`holding`](Self::holding) made, of one owner.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Device(one), Self::Device(other)) if Arc::ptr_eq(one, other))
+    }
+
     /// Whether this is the only share, and may be written.
     #[inline]
     pub(crate) fn is_exclusive(&self) -> bool {

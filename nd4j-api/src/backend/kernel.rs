@@ -154,7 +154,7 @@ pub fn step<L: Loops>(program: &Program, index: usize) -> Option<Kernel> {
         StepKind::Apply(op) => map::<L>(op, first),
         StepKind::Cast => cast::<L>(first, step.dtype()),
         StepKind::Select => select::<L>(step.dtype()),
-        StepKind::Input(_) | StepKind::Constant(_) => None,
+        _ => None,
     }
 }
 

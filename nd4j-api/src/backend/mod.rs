@@ -34,6 +34,7 @@ pub(crate) use strict::is_strict;
 pub use strict::strict;
 
 use crate::Result;
+pub use crate::lowering::RowBlocks;
 
 /// A value that names a device. Two values are equal when they name the same one.
 ///

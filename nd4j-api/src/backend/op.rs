@@ -12,6 +12,8 @@ pub struct Op<'a> {
     pub(crate) kind: OpKind<'a>,
     pub(crate) inputs: &'a [Input<'a>],
     pub(crate) output: Output<'a>,
+    /// The outputs after the first.
+    pub(crate) others: &'a [Output<'a>],
 }
 
 impl<'a> Op<'a> {
@@ -31,6 +33,13 @@ impl<'a> Op<'a> {
     #[inline]
     pub fn output(&self) -> &Output<'a> {
         &self.output
+    }
+
+    /// The [`output`](Self::output), and then any others. Only [`OpKind::Maps`] and [`OpKind::Rows`]
+    /// have others. None overlaps another.
+    #[inline]
+    pub fn outputs(&self) -> impl Iterator<Item = &Output<'a>> + Clone {
+        std::iter::once(&self.output).chain(self.others)
     }
 
     /// Whether the operands are in host memory. They all are, or none is.
@@ -170,8 +179,9 @@ pub enum OpKind<'a> {
     /// How many of a `bool` program's results are `true`, as an `i64`.
     ///
     /// This kind and those below are composites: a backend that declines one is handed simpler
-    /// operations instead. Their operands are as for [`Reduce`](Self::Reduce), and their results
-    /// are those of the methods of [`Reductions`](crate::ops::Reductions), at the ends of the range too.
+    /// operations instead. Down to [`Softmax`](Self::Softmax), their operands are as for
+    /// [`Reduce`](Self::Reduce), and their results are those of the methods of
+    /// [`Reductions`](crate::ops::Reductions), at the ends of the range too.
     #[non_exhaustive]
     Count {
         /// The function of one element from each input.
@@ -213,6 +223,39 @@ pub enum OpKind<'a> {
         /// The function of one element from each input.
         program: &'a Program,
     },
+    /// A [`Map`](Self::Map) with two or more [outputs](Op::outputs), of which only the first is sure to
+    /// have descending strides. An input may be any of them, and counts as read before any is written.
+    #[non_exhaustive]
+    Maps {
+        /// The function of one element from each input.
+        program: &'a Program,
+        /// For each output, the step whose value it takes. Every step has a bearing on one of these.
+        results: &'a [usize],
+    },
+    /// [`Maps`](Self::Maps), with one output or more, of a program with steps that reduce the last axis.
+    ///
+    /// All operands have the same axes before the last, of which there is at least one, merged. Each has
+    /// its own last axis, and one of length 1 broadcasts: in a step, or from a result to its output.
+    #[non_exhaustive]
+    Rows {
+        /// The function of one row from each input.
+        program: &'a Program,
+        /// As for `Maps`.
+        results: &'a [usize],
+    },
+    /// `output[s, i] = op over offsets[s] ≤ j < offsets[s + 1] of program(inputs[0][j, i], …)`.
+    ///
+    /// There is at least one input. After the first axis come one or more that all operands share, merged.
+    #[non_exhaustive]
+    Segments {
+        /// How values combine. It has a [`combiner`](ReduceOp::combiner).
+        op: ReduceOp,
+        /// The function of one element from each input, whose results are combined.
+        program: &'a Program,
+        /// They ascend within `0..=n`, for a first axis of length `n`. Only a sum or a product has empty
+        /// segments, which give 0 or 1.
+        offsets: &'a [i64],
+    },
 }
 
 impl OpKind<'_> {
@@ -235,6 +278,9 @@ impl OpKind<'_> {
             Self::Norm { .. } => "norm",
             Self::LogSumExp { .. } => "logsumexp",
             Self::Softmax { .. } => "softmax",
+            Self::Maps { .. } => "maps",
+            Self::Rows { .. } => "rows",
+            Self::Segments { .. } => "segments",
         }
     }
 
@@ -245,7 +291,10 @@ impl OpKind<'_> {
             | Self::Variance { program, .. }
             | Self::Norm { program, .. }
             | Self::LogSumExp { program }
-            | Self::Softmax { program, .. } => Some(program),
+            | Self::Softmax { program, .. }
+            | Self::Maps { program, .. }
+            | Self::Rows { program, .. }
+            | Self::Segments { program, .. } => Some(program),
             _ => None,
         }
     }

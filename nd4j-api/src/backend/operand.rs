@@ -192,6 +192,12 @@ impl<'a> Output<'a> {
         Self { target: self.target.with_layout(layout), initialised: self.initialised.clone() }
     }
 
+    /// Another handle to all these elements.
+    #[inline]
+    pub(crate) fn whole(&self) -> Self {
+        self.with_layout(self.layout().clone())
+    }
+
     /// The element type.
     #[inline]
     pub fn dtype(&self) -> DataType {

@@ -2,9 +2,10 @@
 
 use nd4j_buffer::{DataType, Scalar};
 
-use super::MapOp;
+use super::{MapOp, ReduceOp};
 
-/// A list of steps, each of which makes one value from earlier ones. The last is the result.
+/// A list of steps, each of which makes one value from earlier ones. The last is the result,
+/// unless the operation lists its own.
 ///
 /// No step is there twice. Constants are kept apart from the steps, so a backend that compiles
 /// programs can use [`steps`](Self::steps) as its cache key and pass the constants as arguments.
@@ -38,6 +39,12 @@ impl Program {
     pub fn dtype(&self) -> DataType {
         self.steps[self.steps.len() - 1].dtype
     }
+
+    /// Whether some step reduces rows.
+    #[inline]
+    pub(crate) fn has_rows(&self) -> bool {
+        self.steps.iter().any(Step::is_of_rows)
+    }
 }
 
 /// One value of a [`Program`].
@@ -67,11 +74,16 @@ impl Step {
     pub fn args(&self) -> impl ExactSizeIterator<Item = usize> + Clone + use<> {
         let count = match self.kind {
             StepKind::Input(_) | StepKind::Constant(_) => 0,
-            StepKind::Cast => 1,
+            StepKind::Cast | StepKind::Row(_) | StepKind::RowMean => 1,
             StepKind::Apply(op) => op.arity(),
             StepKind::Select => 3,
         };
         self.args.into_iter().take(count).map(|arg| arg as usize)
+    }
+
+    #[inline]
+    pub(crate) fn is_of_rows(&self) -> bool {
+        matches!(self.kind, StepKind::Row(_) | StepKind::RowMean)
     }
 
     /// The arguments, once each earlier step has gone to the position that `moved` holds for it.
@@ -97,4 +109,9 @@ pub enum StepKind {
     Apply(MapOp),
     /// The second argument where the first, a `bool`, holds, and otherwise the third.
     Select,
+    /// The sum, the least or the greatest of the argument over its last axis, which is kept with length 1.
+    /// Only the program of [`OpKind::Rows`](super::OpKind::Rows) has it.
+    Row(ReduceOp),
+    /// As [`Row`](Self::Row), for the sum over the length of that axis.
+    RowMean,
 }

@@ -41,6 +41,13 @@ pub(super) fn hooks(trial: &mut Trial<'_>) -> Result<()> {
                 })?;
             }
         }
+        for dtype in trial.types_where(|dtype| dtype != DataType::Bool && !dtype.is_half()) {
+            let operands = runs(trial, 2, dtype, len, Values::Moderate)?;
+            let kernel = (direct.dot)(dtype, len);
+            check(trial, "dot", kernel, &operands, Tolerance::Equal, &|engine, inputs| {
+                matmul(engine, &inputs[0], &inputs[1])
+            })?;
+        }
         for op in [Sum, Product, Min, Max, ArgMin, ArgMax] {
             let (types, values) = domain(trial, op);
             for dtype in types.into_iter().filter(|dtype| !dtype.is_half()) {

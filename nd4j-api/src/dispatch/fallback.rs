@@ -25,6 +25,6 @@ pub(super) fn run(engine: &dyn Engine, op: &Op<'_>) -> Result<()> {
     };
     // SAFETY: `result` is valid host memory that nothing else has, laid out as the real output is.
     let output = unsafe { Output::new(result.input().clone(), true) };
-    reference::run(&Op { kind: op.kind, inputs: &inputs, output })?;
+    reference::run(&Op { kind: op.kind, inputs: &inputs, output, others: &[] })?;
     transfer::upload_elements(engine, &result, &op.output)
 }

@@ -13,7 +13,19 @@ pub(crate) fn execute(
     inputs: &[Input<'_>],
     output: Output<'_>,
 ) -> Result<Written> {
-    let op = Op { kind, inputs, output };
+    execute_all(engine, kind, inputs, output, &[])
+}
+
+/// [`execute`], for a kind with `others` beside its first output. All are empty, or none is.
+#[inline(always)]
+pub(crate) fn execute_all(
+    engine: &dyn Engine,
+    kind: OpKind<'_>,
+    inputs: &[Input<'_>],
+    output: Output<'_>,
+    others: &[Output<'_>],
+) -> Result<Written> {
+    let op = Op { kind, inputs, output, others };
     let is_empty = op.output.layout().is_empty();
     if !is_empty && engine.attempt(&op)? == Outcome::Unsupported {
         if let Some(lowered) = lowering::run(engine, &op) {
@@ -21,7 +33,7 @@ pub(crate) fn execute(
         }
         fallback::run(engine, &op)?;
     }
-    if op.is_on_host() && !op.output.is_initialised() && !is_empty {
+    if op.is_on_host() && !op.outputs().all(Output::is_initialised) && !is_empty {
         return Err(faulty(engine, "answered `Done` without writing the result"));
     }
     // SAFETY: on the host that has just been checked, and a device's bytes are checked when read.

@@ -1,6 +1,7 @@
 //! Fused expressions.
 
 mod operand;
+mod rows;
 
 use std::fmt;
 use std::marker::PhantomData;

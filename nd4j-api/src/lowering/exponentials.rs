@@ -16,7 +16,7 @@ impl Reducer<'_> {
     pub(super) fn softmax(&self, values: Graph<'_>, output: Output<'_>) -> Result<Written> {
         let greatest = self.fold(&values, ReduceOp::Max, Some(0.0))?;
         let terms = values.binary(MapOp::Subtract, greatest).unary(MapOp::Exp);
-        terms.eval_into(self.engine, output.with_layout(output.layout().clone()))?;
+        terms.eval_into(self.engine, output.whole())?;
         let terms = Graph::from(output.as_input());
         let total = self.total(&terms)?;
         terms.binary(MapOp::Divide, total).eval_into(self.engine, output)

@@ -3,29 +3,50 @@
 //! A lowering runs on the backend that declined the whole, so it is no fallback, and strict mode
 //! allows it. It also defines the results that a fused kernel must give.
 
+mod blocks;
 mod exponentials;
+mod maps;
 mod moments;
 mod norms;
 mod product;
 mod recovery;
 pub(crate) mod reducer;
+mod segments;
 
+pub use blocks::RowBlocks;
+pub(crate) use maps::{Passes, by_rows, separately};
 use nd4j_buffer::DataType;
 pub(crate) use recovery::{is_clear, least_normal};
 use reducer::Reducer;
+pub(crate) use segments::segments;
+use smallvec::SmallVec;
 
 use crate::Result;
 use crate::backend::{Engine, Op, OpKind, Output, Written};
-use crate::untyped::Graph;
+use crate::untyped::{Graph, Values};
 
 /// Runs `op` as simpler operations, if it is a composite.
 pub(crate) fn run(engine: &dyn Engine, op: &Op<'_>) -> Option<Result<Written>> {
-    let values = Graph::of_program(op.kind.composite()?, op.inputs);
+    let (program, inputs) = (op.kind.composite()?, op.inputs);
+    let mut outputs: SmallVec<[_; 4]> = op.outputs().map(Output::whole).collect();
+    let several = |results| Values { program, inputs, results };
+    Some(match op.kind {
+        OpKind::Maps { results, .. } => separately(engine, several(results), &outputs),
+        OpKind::Rows { results, .. } => by_rows(engine, several(results), &outputs),
+        OpKind::Segments { op, offsets, .. } => {
+            segments(engine, &Graph::of_program(program, inputs), (op, offsets), outputs.remove(0))
+        }
+        _ => over_axes(engine, op, Graph::of_program(program, inputs)),
+    })
+}
+
+/// A composite of reductions over the last axes of its `values`.
+fn over_axes(engine: &dyn Engine, op: &Op<'_>, values: Graph<'_>) -> Result<Written> {
     let (shape, results) = (op.inputs[0].shape(), op.output.layout());
     let kept = results.rank() - if let OpKind::Softmax { axes, .. } = op.kind { axes } else { 0 };
     let reduced = (0..shape.len()).map(|axis| axis >= kept).collect();
     let output = op.output.with_layout(results.padded(0, shape.len() - results.rank()));
-    Some(lower(&Reducer::new(engine, shape.into(), reduced), op.kind, values, output))
+    lower(&Reducer::new(engine, shape.into(), reduced), op.kind, values, output)
 }
 
 fn lower(

@@ -26,6 +26,7 @@ pub(crate) fn run<'a>(
     dtype: DataType,
     reduction: &dyn Fn(&Reducer<'_>, Graph<'a>) -> Result<Graph<'a>>,
 ) -> Result<Owned> {
+    let values = values.without_rows(engine)?;
     let shape = values.shape()?;
     let reduced = axes.mask(shape.len())?;
     let reducer = Reducer::new(engine, shape, reduced);

@@ -88,11 +88,14 @@ pub(super) fn first_outside(
     start: i64,
     end: i64,
 ) -> Result<Option<i64>> {
-    let all_inside = if let Some(values) = transfer::host_slice::<i64>(values) {
+    let all_inside = if let Some(values) = transfer::host_slice::<i64>(values)
+        && values.len() <= 1 << 16
+    {
         // Only sign bits are gathered, which vectorises where comparisons of `i64` would not.
         let misses = |&value: &i64| value.wrapping_sub(start) | (end - 1).wrapping_sub(value);
         values.iter().map(misses).fold(0, |all, miss| all | miss) >= 0
     } else {
+        // The backend has threads.
         let above = Graph::from(values).binary(MapOp::GreaterEqual, Term::constant(start));
         let below = Graph::from(values).binary(MapOp::Less, Term::constant(end));
         let inside = above.binary(MapOp::BitAnd, below);

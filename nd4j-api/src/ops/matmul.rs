@@ -56,25 +56,11 @@ pub trait Matmul: INDArray<Elem: Number> {
         &self,
         other: &impl INDArray<Elem = Self::Elem, Backend = Self::Backend>,
     ) -> Result<Self::Elem> {
-        if self.rank() != 1 || other.rank() != 1 {
-            let rule = "both must be vectors: for matrices, call `matmul`";
-            return Err(Error::mismatch("dot", self.shape(), other.shape(), rule));
-        }
-        let (a, b, mut product) = (self.raw_input(), other.raw_input(), Self::Elem::ZERO);
-        if a.layout().same_shape(b.layout())
-            && !self.is_empty()
-            && self.backend() == other.backend()
-            && let Some(shortcut) = Shortcut::new(self.backend(), &Layout::SCALAR)
-        {
-            let (left, right) = (a.layout(), b.layout());
-            let row = a.with_layout(Layout::from_axes(left.offset(), [(1, 0), left.axis(0)]));
-            let column = b.with_layout(Layout::from_axes(right.offset(), [right.axis(0), (1, 0)]));
-            // SAFETY: the matrices are on the host and fit each other, and their product is one number.
-            if unsafe { shortcut.product(&row, &column, (&raw mut product).cast()) }.is_some() {
-                return Ok(product);
-            }
-        }
-        self.matmul(other).and_then(|product| product.item()).within("dot")
+        let (a, b) = (self.raw_input(), other.raw_input());
+        let fits = self.rank() == 1 && other.rank() == 1 && self.backend() == other.backend();
+        let tiny =
+            Shortcut::new(self.backend(), a.layout()).filter(|_| fits).and_then(|it| it.dot(a, b));
+        tiny.map_or_else(|| dot(self, other).within("dot"), Ok)
     }
 
     /// [`matmul`](Self::matmul), written to `out`.
@@ -104,6 +90,34 @@ pub trait Matmul: INDArray<Elem: Number> {
 }
 
 impl<A: INDArray<Elem: Number>> Matmul for A {}
+
+/// The dot product as one of matrices.
+#[inline(never)]
+fn dot<A: Matmul>(
+    one: &A,
+    other: &impl INDArray<Elem = A::Elem, Backend = A::Backend>,
+) -> Result<A::Elem> {
+    if one.rank() != 1 || other.rank() != 1 {
+        let rule = "both must be vectors: for matrices, call `matmul`";
+        return Err(Error::mismatch("dot", one.shape(), other.shape(), rule));
+    }
+    let (a, b, mut product) = (one.raw_input(), other.raw_input(), A::Elem::ZERO);
+    if a.layout().same_shape(b.layout())
+        && one.backend() == other.backend()
+        && let Some(shortcut) = Shortcut::new(one.backend(), &Layout::SCALAR)
+    {
+        let (left, right) = (a.layout(), b.layout());
+        let row = a.with_layout(Layout::from_axes(left.offset(), [(1, 0), left.axis(0)]));
+        let column = b.with_layout(Layout::from_axes(right.offset(), [right.axis(0), (1, 0)]));
+        // SAFETY: the matrices are on the host and fit each other, and their product is one number.
+        if one.is_empty()
+            || unsafe { shortcut.product(&row, &column, (&raw mut product).cast()) }.is_some()
+        {
+            return Ok(product);
+        }
+    }
+    one.matmul(other)?.item()
+}
 
 /// The product of two matrices, if it can take the short cut.
 #[inline(always)]

@@ -1,11 +1,12 @@
 //! Operands for the operations that carry no program, and so need their values in memory.
 
-use nd4j_buffer::{Buffer, DataType, Element};
+use nd4j_buffer::{DataType, Element};
 
 use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
 use crate::expr::check_device;
-use crate::untyped::{Graph, Owned, Term, transfer};
+pub(super) use crate::untyped::transfer::vector;
+use crate::untyped::{Graph, Owned, Term};
 use crate::{Backend, INDArray, Layout, NdArray, Operand, Result};
 
 /// Values in memory: borrowed where they already were, and otherwise computed and kept alive.
@@ -48,15 +49,6 @@ pub(super) fn graph_of<'a, T, B: Backend>(
 ) -> Result<Graph<'a>> {
     check_device(backend, &operand)?;
     Ok(Graph::new(operand.into_term()))
-}
-
-/// A vector that is computed on the host.
-pub(super) fn vector<T: Element>(
-    engine: &dyn Engine,
-    len: usize,
-    value: impl FnMut(usize) -> T,
-) -> Result<Owned> {
-    transfer::from_buffer(engine, Buffer::from_fn(len, value)?.into(), Layout::row_major(&[len])?)
 }
 
 /// Row-major zeros.

@@ -2,9 +2,10 @@
 
 use super::map::Inputs;
 use super::merge::Loops;
-use crate::backend::{Engine, Input, OpKind, Output, Written};
+use crate::backend::{Engine, Input, OpKind, Output, Program, ReduceOp, Written};
 use crate::dispatch::execute;
-use crate::{Layout, Result};
+use crate::untyped::Graph;
+use crate::{Layout, Result, lowering};
 
 /// Runs `kind` over the axes for which `reduced` holds, none of them empty. The inputs broadcast to
 /// `shape`. `output` has that shape, with the reduced axes at length 1 unless this is a softmax.
@@ -33,4 +34,34 @@ pub(crate) fn reduce(
     let mut relaid = Inputs::new();
     inputs.iter().for_each(|input| relaid.push(input.with_layout(loops.relay(input.layout()))));
     execute(engine, kind, &relaid, output.with_layout(loops.relay_with(output.layout(), kept, &[])))
+}
+
+/// Reduces the segments of the first axis that some checked `offsets` mark. The inputs broadcast to `shape`.
+pub(crate) fn segments(
+    engine: &dyn Engine,
+    program: &Program,
+    inputs: &[Input<'_>],
+    shape: &[usize],
+    (op, offsets): (ReduceOp, &[i64]),
+    output: Output<'_>,
+) -> Result<Written> {
+    if shape.contains(&0) {
+        return lowering::segments(
+            engine,
+            &Graph::of_program(program, inputs),
+            (op, offsets),
+            output,
+        );
+    }
+    let mut loops = Loops::new(shape);
+    loops.add(1..shape.len(), None, inputs.iter().map(Input::layout).chain([output.layout()]));
+    let relay = |layout: &Layout| {
+        let others = loops.relay(layout);
+        Layout::from_axes(others.offset(), std::iter::once(layout.axis(0)).chain(others.axes()))
+    };
+    let relaid =
+        inputs.iter().map(|it| Ok(it.with_layout(relay(&it.layout().broadcast_to(shape)?))));
+    let (relaid, layout): (Inputs<'_>, _) =
+        (relaid.collect::<Result<_>>()?, relay(output.layout()));
+    execute(engine, OpKind::Segments { op, program, offsets }, &relaid, output.with_layout(layout))
 }

@@ -7,8 +7,9 @@ use super::recording::{FIRST_PART, Recording, Steps};
 use crate::backend::StepKind;
 
 /// The same value with no parts, and no step twice, in time that is linear in the distinct steps.
+/// Each of the `marked` steps is given its new position.
 #[cold]
-pub(super) fn flatten(whole: &Steps) -> Recording {
+pub(super) fn flatten(whole: &Steps, marked: &mut [usize]) -> Recording {
     let mut flat = Recording::new();
     flat.mixed.clone_from(&whole.mixed);
     let mut values = HashMap::<*const Steps, u32>::new();
@@ -53,5 +54,6 @@ pub(super) fn flatten(whole: &Steps) -> Recording {
         values.insert(part, moved[moved.len() - 1]);
         waiting.pop();
     }
+    marked.iter_mut().for_each(|step| *step = moved[*step] as usize);
     flat
 }

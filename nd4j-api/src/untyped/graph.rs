@@ -1,18 +1,20 @@
 //! An untyped expression: a program, and the arrays that it reads.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
 use std::marker::PhantomData;
 
 use nd4j_buffer::{DataType, Element, Scalar, with_element};
 
-use super::Owned;
 use super::flatten::flatten;
 use super::recording::{Owner, Recording};
+use super::{Bundle, Owned, Values};
 use crate::args::PerAxis;
 use crate::backend::{Engine, Input, MapOp, Output, Program, StepKind, Written};
 use crate::layout::broadcast_into;
-use crate::{Error, ErrorKind, Layout, Order, Result, plan};
+use crate::lowering::Passes;
+use crate::{Layout, Order, Result, plan};
 
 /// Something that can join a [`Graph`].
 #[allow(missing_debug_implementations)]
@@ -95,6 +97,17 @@ impl<'a> Graph<'a> {
 
     /// The values that `program` makes of `inputs`.
     pub(crate) fn of_program(program: &Program, inputs: &[Input<'a>]) -> Self {
+        // SAFETY: the graph borrows for `'a`.
+        unsafe { Self::of_parts(program, inputs, Vec::new()) }
+    }
+
+    /// # Safety
+    /// Each input lives for `'a`, or is kept alive by the one of the `owners` that has its position.
+    unsafe fn of_parts(
+        program: &Program,
+        inputs: &[Input<'_>],
+        owners: Vec<(usize, Owner)>,
+    ) -> Self {
         let mut graph = Self::blank();
         let steps = &mut *graph.steps;
         steps.program.steps.extend_from_slice(&program.steps);
@@ -103,10 +116,15 @@ impl<'a> Graph<'a> {
             steps.program.constants.push(constant);
             steps.constant_ids.push(id);
         }
-        // SAFETY: the graph borrows for `'a`.
+        // SAFETY: the caller vouches for each.
         steps.inputs.extend(inputs.iter().map(|input| unsafe { input.clone().unbound() }));
+        steps.owners.extend(owners);
         graph.steps.bound();
         graph
+    }
+
+    pub(super) fn into_recording(self) -> Recording {
+        self.steps
     }
 
     #[inline]
@@ -198,6 +216,14 @@ impl<'a> Graph<'a> {
         self
     }
 
+    /// A `kind` of step that reduces rows, of halves as `f32`.
+    pub(crate) fn of_rows(self, kind: StepKind) -> Self {
+        let (dtype, mut wide) = (self.dtype(), self.widened());
+        let (root, wide_type) = (wide.steps.root(), wide.dtype());
+        wide.steps.append(kind, wide_type, [root, 0, 0]);
+        wide.cast(dtype)
+    }
+
     /// Adds a term's steps, and gives the position of its value.
     #[inline(always)]
     fn push(&mut self, term: Term<'a>) -> u32 {
@@ -272,11 +298,11 @@ impl Graph<'_> {
     /// The steps as one program, unless devices were mixed.
     #[inline]
     fn flat(&self) -> Result<Cow<'_, Recording>> {
-        match self.steps.mixed.as_deref().cloned() {
-            Some((left, right)) => Err(Error::new("eval", ErrorKind::MixedDevices { left, right })),
-            None if self.steps.parts.is_empty() => Ok(Cow::Borrowed(&self.steps)),
-            None => Ok(Cow::Owned(flatten(&self.steps))),
-        }
+        self.steps.check_devices()?;
+        Ok(match self.steps.parts.is_empty() {
+            true => Cow::Borrowed(&self.steps),
+            false => Cow::Owned(flatten(&self.steps, &mut [])),
+        })
     }
 
     #[cold]
@@ -296,9 +322,34 @@ impl Graph<'_> {
         work(&flat.program, &flat.inputs)
     }
 
-    /// The shape to which all the inputs broadcast.
+    /// The shape of the value.
     pub(crate) fn shape(&self) -> Result<PerAxis<usize>> {
-        self.with_program(|_, inputs| plan::common_shape(inputs))
+        self.with_program(|program, inputs| match program.has_rows() {
+            true => {
+                Ok(Values { program, inputs, results: &[] }.shapes()?.pop().unwrap_or_default())
+            }
+            false => plan::common_shape(inputs),
+        })
+    }
+
+    /// The same value, with its reductions of rows computed, so that every step is elementwise.
+    #[inline]
+    pub(crate) fn without_rows(self, engine: &dyn Engine) -> Result<Self> {
+        if self.steps.parts.is_empty() && !self.steps.program.has_rows() {
+            return Ok(self);
+        }
+        let flat = self.flat()?;
+        let (program, inputs, results) = (&flat.program, &flat.inputs[..], &[flat.root() as usize]);
+        let passes = Passes::run(engine, Values { program, inputs, results })?;
+        let rest = passes.excerpt(results);
+        let stored = passes.stored.iter().flatten().map(|it| (it.input(), it.storage()));
+        let owned = stored.chain(flat.owners.iter().map(|(at, it)| (&inputs[*at], &it.storage)));
+        let mut owners: HashMap<_, _> = owned.map(|(input, it)| (input.identity(), it)).collect();
+        let owners = rest.inputs.iter().enumerate().filter_map(|(at, input)| {
+            Some((at, Owner { storage: owners.remove(&input.identity())?.clone(), donor: false }))
+        });
+        // SAFETY: each input is this graph's, with any owner that it had, or is stored, with its memory.
+        Ok(unsafe { Self::of_parts(&rest.program, &rest.inputs, owners.collect()) })
     }
 
     /// Computes the value: into an input that was given away, if one fits, and otherwise into new
@@ -306,6 +357,9 @@ impl Graph<'_> {
     pub(crate) fn eval(mut self, engine: &dyn Engine) -> Result<Owned> {
         if !self.steps.parts.is_empty() || self.steps.mixed.is_some() {
             self.flatten()?;
+        }
+        if self.steps.program.has_rows() {
+            return Ok(Bundle::new([self])?.eval(engine)?.remove(0));
         }
         let (dtype, steps) = (self.dtype(), &mut *self.steps);
         let layout = plan::layout_of_map(&steps.inputs)?;
@@ -345,13 +399,20 @@ impl Graph<'_> {
 
     /// Computes the value into `output`, to whose shape it must broadcast.
     pub(crate) fn eval_into(&self, engine: &dyn Engine, output: Output<'_>) -> Result<Written> {
-        self.with_program(|program, inputs| plan::map(engine, program, inputs, output))
+        self.with_program(|program, inputs| match program.has_rows() {
+            true => plan::maps(
+                engine,
+                Values { program, inputs, results: &[program.steps.len() - 1] },
+                &[output],
+            ),
+            false => plan::map(engine, program, inputs, output),
+        })
     }
 }
 
 impl fmt::Debug for Graph<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let flat = flatten(&self.steps);
+        let flat = flatten(&self.steps, &mut []);
         f.debug_struct("Expr")
             .field("program", &flat.program)
             .field("inputs", &flat.inputs)

@@ -1,6 +1,7 @@
 //! An untyped array that keeps its memory alive: what planned operations return.
 
 use nd4j_buffer::{Block, DataBuffer, DataType, MemoryWorkspace};
+use smallvec::SmallVec;
 
 use crate::backend::{Engine, Input, Output, Storage, Written};
 use crate::untyped::Graph;
@@ -36,6 +37,25 @@ impl Owned {
             fill(Output::new(input.clone(), false))?;
             Ok(Self { input, storage })
         }
+    }
+
+    /// [`build`](Self::build), for several arrays that are written together.
+    pub(crate) fn build_all(
+        engine: &dyn Engine,
+        forms: impl Iterator<Item = (DataType, Layout)>,
+        fill: impl FnOnce(&[Output<'_>]) -> Result<Written>,
+    ) -> Result<SmallVec<[Self; 4]>> {
+        let (mut all, mut outputs) = (SmallVec::new(), SmallVec::<[_; 4]>::new());
+        for (dtype, layout) in forms {
+            let storage = engine.allocate(dtype, layout.len())?;
+            // SAFETY: as in `build`.
+            unsafe {
+                let input = storage.handle(dtype, layout);
+                outputs.push(Output::new(input.clone(), false));
+                all.push(Self { input, storage });
+            }
+        }
+        fill(&outputs).map(|_| all)
     }
 
     /// # Safety

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use nd4j_buffer::{DataType, Scalar};
 
 use crate::backend::{Input, Program, Step, StepKind, Storage};
+use crate::{Error, ErrorKind, Result};
 
 /// A recording with more steps than this is sealed, and a new one refers to it. So copying one, or
 /// searching it for an equal step, takes a bounded time however long the expression grows.
@@ -92,6 +93,13 @@ impl Steps {
     #[inline]
     pub(super) fn root(&self) -> u32 {
         self.program.steps.len() as u32 - 1
+    }
+
+    #[inline]
+    pub(super) fn check_devices(&self) -> Result<()> {
+        let refuse =
+            |(left, right)| Err(Error::new("eval", ErrorKind::MixedDevices { left, right }));
+        self.mixed.as_deref().cloned().map_or(Ok(()), refuse)
     }
 
     /// Adds `step`, which is known not to be there, and gives its position.

@@ -1,6 +1,6 @@
 //! Moving elements between the host and a backend's memory.
 
-use nd4j_buffer::{Block, DataBuffer, DataType, Element};
+use nd4j_buffer::{Block, Buffer, DataBuffer, DataType, Element};
 
 use super::Owned;
 use crate::backend::{Engine, Input, Output, Written};
@@ -116,6 +116,15 @@ pub(crate) fn from_buffer(
     layout: Layout,
 ) -> Result<Owned> {
     from_host(engine, Owned::from_buffer(buffer, layout)?)
+}
+
+/// A vector that is computed on the host.
+pub(crate) fn vector<T: Element>(
+    engine: &dyn Engine,
+    len: usize,
+    value: impl FnMut(usize) -> T,
+) -> Result<Owned> {
+    from_buffer(engine, Buffer::from_fn(len, value)?.into(), Layout::row_major(&[len])?)
 }
 
 /// The element of `source` at `position`, which is one of its layout's.

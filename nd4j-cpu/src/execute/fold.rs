@@ -8,10 +8,11 @@
 use std::ptr::null;
 
 use nd4j_api::DataType;
-use nd4j_api::backend::{MapOp, Op, OpKind, Program, ReduceOp, StepKind};
+use nd4j_api::backend::{MapOp, Op, OpKind, Program, ReduceOp, Step, StepKind};
 
-use super::{Cut, Grid, Share, Shelf, Sink, Stage, Tape, Tile, tree};
+use super::{Bound, Cut, Grid, Share, Shelf, Sink, Stage, Tile, tree};
 use crate::kernels::{Columns, Copier, Partial, Plane, Reducer, Rows, Transfer};
+use crate::machine::Machine;
 use crate::scratch::with_scratch;
 use crate::walk::{Operand, PerAxis};
 
@@ -28,7 +29,7 @@ const SHORT_ROW: usize = 12;
 const SHORT_SEARCH: usize = 48;
 
 /// The most rows that are added down a tile's columns, four at a time, before the tree takes over.
-const MOST_ROWS: usize = 61;
+pub(super) const MOST_ROWS: usize = 61;
 
 /// The bytes in a row of partial results, which stay in the cache while rows stream past.
 const WIDEST_ROW: usize = 16 << 10;
@@ -36,15 +37,15 @@ const WIDEST_ROW: usize = 16 << 10;
 /// The bytes in a tile that is transposed.
 const CROSSED_TILE: usize = 8 << 10;
 
-/// The bytes that a program's registers share.
-const REGISTERS: usize = 16 << 10;
+/// The bytes in a tile that is computed.
+const COMPUTED_TILE: usize = 4 << 10;
 
 /// Chooses the tiles' axes, to suit the input that has the most elements of its own.
 #[inline]
 fn orient<'a>(
     shape: &'a [usize],
     kept: usize,
-    tape: &Tape<'_>,
+    inputs: &[Operand<'_>],
     reducer: &Reducer,
     finds: bool,
 ) -> Option<Grid<'a>> {
@@ -52,8 +53,8 @@ fn orient<'a>(
         let axes = shape.iter().zip(operand.strides);
         axes.map(|(&len, &stride)| if stride == 0 { 1 } else { len }).product()
     };
-    let lead = tape.operands().min_by_key(|operand| std::cmp::Reverse(distinct(operand)))?;
-    let mut grid = Grid::new(shape, lead, tape.operands());
+    let lead = inputs.iter().min_by_key(|operand| std::cmp::Reverse(distinct(operand)))?;
+    let mut grid = Grid::new(shape, lead, inputs.iter());
     let (row, col) = (grid.row_axis, grid.col_axis);
     let reduced = kept..shape.len();
     let is_narrow = reducer.narrow.is_some() && Rows::WIDTHS.contains(&grid.len(col));
@@ -90,14 +91,15 @@ pub(super) struct Fold<'a> {
 }
 
 impl<'a> Fold<'a> {
-    /// Also records on `tape` the steps that come before the combining.
+    /// Also gives the grid, whose tiles are not yet sized, and the steps that come before the combining.
     #[inline(always)]
     pub(super) fn new(
         op: &'a Op<'_>,
-        program: &Program,
-        tape: &mut Tape<'a>,
-    ) -> Option<(Self, Cut<'a>)> {
-        let (kernels, steps, dtype) = (tape.machine.kernels, program.steps(), program.dtype());
+        program: &'a Program,
+        inputs: &[Operand<'_>],
+        machine: &Machine,
+    ) -> Option<(Self, Grid<'a>, &'a [Step])> {
+        let (kernels, steps, dtype) = (machine.kernels, program.steps(), program.dtype());
         let how = if let OpKind::Reduce { op, .. } = op.kind() { Some(op) } else { None };
         // A last step that squares the one before it is left to the sum.
         let ends_squaring = steps[steps.len() - 1].kind() == StepKind::Apply(MapOp::Square)
@@ -106,7 +108,7 @@ impl<'a> Fold<'a> {
         let squares = squares.filter(|_| ends_squaring && how == Some(ReduceOp::Sum));
         let reducer =
             squares.or(how.map_or(Some(&kernels.count), |how| kernels.reducer(how, dtype)))?;
-        tape.record(program, steps.len() - usize::from(squares.is_some()), op.inputs())?;
+        let steps = &steps[..steps.len() - usize::from(squares.is_some())];
 
         let (layout, output) = (op.inputs().first()?.layout(), Operand::writing(op.output()));
         let (shape, kept) = (layout.shape(), op.output().layout().rank());
@@ -114,7 +116,7 @@ impl<'a> Fold<'a> {
         let step = |axis| {
             if axis < kept { 0 } else { shape[axis + 1..].iter().product::<usize>() as isize }
         };
-        let mut grid = orient(shape, kept, tape, reducer, finds)?;
+        let grid = orient(shape, kept, inputs, reducer, finds)?;
         let is_reduced = |axis| (kept..shape.len()).contains(&axis);
         let fold = Self {
             reducer,
@@ -125,37 +127,39 @@ impl<'a> Fold<'a> {
             decisive: how
                 .filter(|_| dtype == DataType::Bool && !finds)
                 .map(|how| (how == ReduceOp::Max).into()),
-            is_plain: tape.copied().is_some(),
+            is_plain: steps.len() == 1,
             output,
             store: kernels.copier(output.size),
         };
-        let (has_registers, looks_ahead) =
-            (fold.fit(&mut grid, tape), tape.should_look_ahead(layout.len()));
-        Some((fold, Cut { grid, cost: tape.cost, kept, has_registers, looks_ahead, streams: 1 }))
+        Some((fold, grid, steps))
     }
 
-    /// Sizes the tiles, and says whether they need registers.
+    /// How `len` elements are cut.
+    #[inline(always)]
+    pub(super) fn cut(&self, mut grid: Grid<'a>, bound: &Bound<'_>, len: usize) -> Cut<'a> {
+        let (has_registers, looks_ahead) =
+            (self.fit(&mut grid, bound), bound.should_look_ahead(len));
+        Cut { grid, cost: bound.tape.cost, kept: self.kept, has_registers, looks_ahead, streams: 1 }
+    }
+
+    /// Sizes the tiles, and says whether they need registers. Compiling the tape changes neither.
     #[inline]
-    fn fit(&self, grid: &mut Grid<'_>, tape: &Tape<'_>) -> bool {
+    fn fit(&self, grid: &mut Grid<'_>, &Bound { tape, inputs, .. }: &Bound<'_>) -> bool {
         let ((rows, cols), (size, _)) = (self.collapses, self.sizes);
         let downwards = rows && !cols;
-        if tape.values.len() == 1 {
+        if self.is_plain {
             let is_one_run = rows || grid.len(grid.col_axis) * size >= TILE_OF_ROWS;
             let along = if is_one_run { LONG_TILE } else { TILE_OF_ROWS };
             grid.fit(if cols { along } else { WIDEST_ROW } >> size.ilog2());
             if downwards {
                 grid.height = grid.len(grid.row_axis).min(MOST_ROWS);
             }
-            if tape.operands().all(|operand| self.reads_in_place(grid, operand)) {
+            if inputs.iter().all(|operand| self.reads_in_place(grid, operand)) {
                 return false;
             }
         }
         let is_roomy = grid.is_crossed || downwards;
-        grid.fit(if is_roomy {
-            CROSSED_TILE >> tape.widest.ilog2()
-        } else {
-            tape.capacity(REGISTERS)
-        });
+        grid.fit(if is_roomy { CROSSED_TILE } else { COMPUTED_TILE } >> tape.widest.ilog2());
         if downwards {
             grid.height = grid.height.min(MOST_ROWS);
         }
@@ -267,7 +271,8 @@ impl Sink for Fold<'_> {
         self.with_shelf(grid, tree::depth(tiles.len()), |stack| unsafe {
             tree::combine(stack, tiles.len(), lanes, self.reducer.merge, |top| {
                 let tile = grid.tile(index);
-                self.collapse(grid, tile, stage.run(tile, None, false), stack.get(top));
+                stage.run(tile, &[], false);
+                self.collapse(grid, tile, stage.result(0, tile), stack.get(top));
                 grid.advance(index, reduced.clone());
                 decisive.is_some_and(|value| *stack.get(top).values == value)
             });

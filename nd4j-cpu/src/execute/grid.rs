@@ -41,6 +41,20 @@ pub(super) struct Tile<'a> {
 }
 
 impl<'a> Grid<'a> {
+    /// Tiles of one element, on these axes.
+    #[inline(always)]
+    pub(super) fn spanning(shape: &'a [usize], row_axis: usize, col_axis: usize) -> Self {
+        Self {
+            shape,
+            row_axis,
+            col_axis,
+            height: 1,
+            width: 1,
+            is_crossed: false,
+            tallest: usize::MAX,
+        }
+    }
+
     /// Tiles of one element, with rows along `lead`'s fastest axis.
     #[inline(always)]
     pub(super) fn new<'b, 'c: 'b>(
@@ -48,15 +62,7 @@ impl<'a> Grid<'a> {
         lead: &Operand<'_>,
         others: impl Iterator<Item = &'b Operand<'c>>,
     ) -> Self {
-        let mut grid = Self {
-            shape,
-            row_axis: 1,
-            col_axis: 0,
-            height: 1,
-            width: 1,
-            is_crossed: false,
-            tallest: usize::MAX,
-        };
+        let mut grid = Self::spanning(shape, 1, 0);
         if shape.len() == 1 {
             return grid;
         }
@@ -117,6 +123,16 @@ impl<'a> Grid<'a> {
         self.width = cols.min(whole_vectors(capacity / tall));
         self.height = rows.min(whole_vectors(self.tallest.min(capacity / self.width)));
         self
+    }
+
+    /// A bit for each of the first inputs that has one element for a row, where that is worth knowing.
+    #[inline]
+    pub(super) fn repeated(&self, inputs: &[Operand<'_>]) -> u64 {
+        let is_long = self.len(self.col_axis) >= LONG_ROW / 8;
+        let repeats = |it: &Operand<'_>| {
+            it.stride(self.col_axis) == 0 && (is_long || it.stride(self.row_axis) == 0)
+        };
+        inputs.iter().take(64).rev().fold(0, |bits, it| bits << 1 | u64::from(repeats(it)))
     }
 
     /// Whether kernels can work on `operand` where it is.

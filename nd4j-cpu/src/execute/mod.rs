@@ -1,30 +1,71 @@
 //! The executor of maps and reductions.
 //!
-//! A [`Tape`] is the program as a list of kernel calls, and a [`Grid`] cuts two of the axes into
-//! tiles. A [`Stage`] plays the tape over one tile, with its values in scratch memory that stays in
-//! the first-level cache. A [`Sink`] then takes them: a [`Store`] writes them, and a [`Fold`] combines
-//! them. [`execute`] is all of that in order.
+//! A [`Tape`] is the program as a list of calls, of kernels or of compiled loops, and a [`Grid`] cuts
+//! two of the axes into tiles. A [`Stage`] plays the tape over one tile, with its values in scratch memory
+//! that stays in the first-level cache. A [`Sink`] then takes them: a [`Store`] writes them, and a [`Fold`]
+//! combines them. [`execute`] is all of that in order.
 
 mod fold;
 mod grid;
+mod library;
+pub(crate) mod segments;
 mod stage;
 mod store;
+mod stretch;
 mod tape;
+#[cfg(all(test, unix, target_arch = "x86_64"))]
+mod tests;
 mod tree;
 
 use std::ops::Range;
 
 use fold::Fold;
 use grid::{Grid, Tile};
-use nd4j_api::backend::{Op, Program};
+use library::Entry;
+
+use nd4j_api::backend::{Input, Op, Program};
+use nd4j_api::buffer::Scalar;
+use smallvec::SmallVec;
 use stage::Stage;
 use store::Store;
-use tape::Tape;
+use tape::{Origin, Recipe, Tape};
 use tree::Shelf;
 
 use crate::machine::Machine;
 use crate::threads::for_each_range;
 use crate::walk::Operand;
+
+/// A tape, with what it is to be played on.
+struct Bound<'a> {
+    tape: &'a Tape,
+    machine: &'a Machine,
+    inputs: &'a [Operand<'a>],
+    constants: &'a [Scalar],
+}
+
+impl Bound<'_> {
+    /// The inputs of which every element is read.
+    #[inline(always)]
+    fn runs(&self) -> impl Iterator<Item = &Operand<'_>> {
+        self.tape.values[..self.tape.sources].iter().filter_map(|value| match value.origin {
+            Origin::Input(input) if !value.is_repeated => Some(&self.inputs[input]),
+            _ => None,
+        })
+    }
+
+    /// Whether `len` elements of the inputs would come from memory, and some call takes long enough
+    /// for the next tile to arrive meanwhile.
+    #[inline]
+    fn should_look_ahead(&self, len: usize) -> bool {
+        len.saturating_mul(self.tape.read) >= self.machine.uncached()
+            && self.tape.calls.iter().any(|call| call.is_slow)
+    }
+}
+
+#[inline(always)]
+fn reading<'a>(inputs: &'a [Input<'_>]) -> SmallVec<[Operand<'a>; 16]> {
+    inputs.iter().map(Operand::reading).collect()
+}
 
 /// How the work is cut, which the sink decides from the shape and the strides.
 struct Cut<'a> {
@@ -71,18 +112,31 @@ trait Sink: Sync {
     }
 }
 
-/// Writes the whole output, or answers `None` and writes nothing.
+/// Writes the whole of each output, or answers `None` and writes nothing.
 ///
 /// # Safety
-/// `op` is a map of `program`, on the host.
-pub(crate) unsafe fn map(op: &Op<'_>, program: &Program, machine: &Machine) -> Option<()> {
-    let (mut tape, output) = (Tape::new(machine), Operand::writing(op.output()));
-    tape.record(program, program.steps().len(), op.inputs())?;
-    if tape.copied().is_none_or(|source| source.ptr != output.ptr) {
-        let (store, cut) = Store::new(op.output().layout(), output, &tape);
-        // SAFETY: the operands are a map's, and the cut is the store's own.
-        unsafe { execute(&tape, &cut, op.output().layout().len(), &store) };
+/// `op` is a map of `program` on the host, with an output for each of the steps in `results`.
+#[inline]
+pub(crate) unsafe fn map(
+    op: &Op<'_>,
+    program: &Program,
+    results: &[usize],
+    machine: &Machine,
+) -> Option<()> {
+    let (inputs, layout, steps) = (reading(op.inputs()), op.output().layout(), program.steps());
+    let outputs: SmallVec<[_; 4]> = op.outputs().map(Operand::writing).collect();
+    if let ([input], [output], 1) = (&inputs[..], &outputs[..], steps.len())
+        && input.ptr == output.ptr
+    {
+        return Some(());
     }
+    let grid = Grid::new(layout.shape(), &outputs[0], inputs.iter().chain(&outputs[1..]));
+    let entry = Entry::find(Recipe { steps, results, repeated: grid.repeated(&inputs) }, machine)?;
+    let tape = entry.tape(layout.len(), machine);
+    let bound = Bound { tape, machine, inputs: &inputs, constants: program.constants() };
+    let (store, cut) = Store::new(layout, &outputs, grid, &bound);
+    // SAFETY: the operands are a map's, and the cut is the store's own.
+    unsafe { execute(&bound, &cut, layout.len(), &store) };
     Some(())
 }
 
@@ -91,25 +145,29 @@ pub(crate) unsafe fn map(op: &Op<'_>, program: &Program, machine: &Machine) -> O
 /// # Safety
 /// `op` is a reduction or a count of `program`, on the host.
 pub(crate) unsafe fn reduce(op: &Op<'_>, program: &Program, machine: &Machine) -> Option<()> {
-    let mut tape = Tape::new(machine);
-    let (fold, cut) = Fold::new(op, program, &mut tape)?;
+    let (inputs, len) = (reading(op.inputs()), op.inputs().first()?.layout().len());
+    let (fold, grid, steps) = Fold::new(op, program, &inputs, machine)?;
+    let recipe = Recipe { steps, results: &[steps.len() - 1], repeated: grid.repeated(&inputs) };
+    let entry = Entry::find(recipe, machine)?;
+    let tape = entry.tape(len, machine);
+    let bound = Bound { tape, machine, inputs: &inputs, constants: program.constants() };
     // SAFETY: the operands are a reduction's, and the cut is the fold's own.
-    unsafe { execute(&tape, &cut, op.inputs()[0].layout().len(), &fold) };
+    unsafe { execute(&bound, &fold.cut(grid, &bound, len), len, &fold) };
     Some(())
 }
 
-/// Runs `tape` over `len` elements, into `sink`.
+/// Runs a tape over `len` elements, into `sink`.
 ///
 /// # Safety
-/// The tape's inputs and the sink's output are valid over the grid, which was cut for this sink.
+/// The tape's inputs and the sink's outputs are valid over the grid, which was cut for this sink.
 #[inline(always)]
-unsafe fn execute(tape: &Tape<'_>, cut: &Cut<'_>, len: usize, sink: &impl Sink) {
+unsafe fn execute(bound: &Bound<'_>, cut: &Cut<'_>, len: usize, sink: &impl Sink) {
     let Cut { grid, kept, .. } = cut;
     let (groups, tiles) = match len <= grid.height * grid.width {
         true => (1, 1),
         false => (grid.count(0..*kept), grid.count(*kept..grid.rank())),
     };
-    let tasks = tape.machine.tasks(len, cut.cost);
+    let tasks = bound.machine.tasks(len, cut.cost);
     // Where there are too few groups to go round, each is cut into pieces. Their length is a power
     // of two, so that the tiles are combined in the same tree.
     let (piece, pieces) = if groups >= tasks {
@@ -120,14 +178,20 @@ unsafe fn execute(tape: &Tape<'_>, cut: &Cut<'_>, len: usize, sink: &impl Sink) 
     };
     let share_out = |aside: Option<Shelf>| {
         for_each_range(groups * pieces, tasks, &|numbers| {
-            Stage::with(tape, cut, sink, |stage| {
-                grid.walk(0..*kept, numbers, cut.streams, |number, index| {
-                    let start = if pieces > 1 { number / groups * piece } else { 0 };
-                    let (tiles, aside) = (start..tiles.min(start + piece), aside.zip(Some(number)));
-                    // SAFETY: the caller vouches for the operands, and each number is visited once.
-                    unsafe { sink.take(stage, index, Share { tiles, aside }) };
-                });
-            });
+            Stage::with(
+                bound,
+                cut,
+                |input| sink.reads_in_place(grid, input),
+                |stage| {
+                    grid.walk(0..*kept, numbers, cut.streams, |number, index| {
+                        let start = if pieces > 1 { number / groups * piece } else { 0 };
+                        let (tiles, aside) =
+                            (start..tiles.min(start + piece), aside.zip(Some(number)));
+                        // SAFETY: the caller vouches for the operands, and each number is visited once.
+                        unsafe { sink.take(stage, index, Share { tiles, aside }) };
+                    });
+                },
+            );
             sink.end_share();
         });
     };

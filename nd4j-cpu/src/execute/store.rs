@@ -1,10 +1,11 @@
-//! How the tiles of a map reach its output.
+//! How the tiles of a map reach its outputs.
 
 use nd4j_api::Layout;
 
-use super::{Cut, Grid, Share, Sink, Stage, Tape, Tile};
-use crate::kernels::{Copier, Transfer, end_streaming, stream};
-use crate::machine::cost;
+use super::tape::Routine;
+use super::{Bound, Cut, Grid, Share, Sink, Stage, Tile};
+use crate::kernels::{Transfer, end_streaming, stream};
+use crate::machine::{Kernels, cost};
 use crate::walk::Operand;
 
 /// How many distant parts of a streamed result one thread takes in turn. Memory serves several
@@ -16,16 +17,16 @@ const CONFLICTING_PITCH: usize = 1 << 10;
 
 /// The sink of a map.
 pub(super) struct Store<'a> {
-    output: Operand<'a>,
+    outputs: &'a [Operand<'a>],
     delivery: Delivery,
-    copy: Copier,
+    kernels: &'a Kernels,
     /// Whether the stores go around the cache.
     streams: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Delivery {
-    /// The last kernel writes the values.
+    /// The last call writes the values.
     Written,
     /// They are copied from the stage.
     Copied,
@@ -34,57 +35,63 @@ enum Delivery {
 }
 
 impl<'a> Store<'a> {
+    /// `grid` is for `layout`, which is that of the first output.
     #[inline(always)]
-    pub(super) fn new(layout: &'a Layout, output: Operand<'a>, tape: &Tape<'_>) -> (Self, Cut<'a>) {
-        let cost = tape.cost + cost::WRITE * output.size;
-        let (machine, mut grid) =
-            (tape.machine, Grid::new(layout.shape(), &output, tape.operands()));
-        let is_crossed = grid.is_crossed;
-        let streams = layout.len().saturating_mul(output.size) >= machine.uncached()
-            && tape.operands().all(|operand| operand.ptr != output.ptr)
-            && grid
-                .fit((machine.streamed_tile(is_crossed) / tape.widest).max(128))
-                .has_rows(&output);
+    pub(super) fn new(
+        layout: &Layout,
+        outputs: &'a [Operand<'a>],
+        mut grid: Grid<'a>,
+        bound: &Bound<'a>,
+    ) -> (Self, Cut<'a>) {
+        let (&Bound { tape, machine, inputs, .. }, output) = (bound, &outputs[0]);
+        let written: usize = outputs.iter().map(|it| it.size).sum();
+        let (cost, is_crossed) = (tape.cost + cost::WRITE * written, grid.is_crossed);
+        let have_rows = |grid: &Grid<'_>| outputs.iter().all(|it| grid.has_rows(it));
+        let streams = layout.len().saturating_mul(written) >= machine.uncached()
+            && inputs.iter().all(|input| outputs.iter().all(|output| input.ptr != output.ptr))
+            && have_rows(grid.fit((machine.streamed_tile(is_crossed) / tape.widest).max(128)));
+        let is_one_call = tape.calls.len() == 1 && tape.writes_at_once && !tape.spreads_constants;
         let (delivery, has_registers) = if streams {
             let is_one_run =
-                grid.len(grid.row_axis) == 1 && tape.operands().all(|it| grid.is_dense(it));
-            let last = tape.values[tape.values.len() - 1].routine;
-            match is_one_run && tape.calls == 1 && last.is_some_and(|it| it.streaming.is_some()) {
+                grid.len(grid.row_axis) == 1 && inputs.iter().all(|it| grid.is_dense(it));
+            let can_stream =
+                || matches!(tape.calls[0].routine, Routine::Kernel(it) if it.streaming.is_some());
+            match is_one_run && is_one_call && can_stream() {
                 true => {
                     grid.fit(machine.streamed_run() / output.size);
                     (Delivery::Written, false)
                 }
                 false => (Delivery::Copied, true),
             }
-        } else if tape.copied().is_some() {
+        } else if tape.calls.is_empty() && outputs.len() == 1 {
             grid.fit(machine.near() >> output.size.ilog2());
             let pitch = output.stride(grid.row_axis).unsigned_abs() * output.size;
             let conflicts =
                 is_crossed && grid.height > 8 && pitch.is_multiple_of(CONFLICTING_PITCH);
             if conflicts { (Delivery::Copied, true) } else { (Delivery::Moved, false) }
-        } else if tape.calls == 1 && !is_crossed && {
-            // One kernel that reads and writes where the operands are may as well do a task's worth.
+        } else if is_one_call && !is_crossed && {
+            // One call that reads and writes where the operands are may as well do a task's worth.
             grid.fit((machine.grain >> cost.ilog2()).max(64));
-            tape.operands().all(|operand| grid.has_rows(operand)) && grid.has_rows(&output)
+            bound.runs().all(|input| grid.has_rows(input)) && have_rows(&grid)
         } {
             (Delivery::Written, false)
         } else {
             let near = machine.near();
             grid.fit(if is_crossed { near >> tape.widest.ilog2() } else { tape.capacity(near) });
-            (if grid.has_rows(&output) { Delivery::Written } else { Delivery::Copied }, true)
+            let is_direct = tape.writes_at_once && have_rows(&grid);
+            (if is_direct { Delivery::Written } else { Delivery::Copied }, true)
         };
-        let looks_ahead = has_registers && tape.should_look_ahead(layout.len());
+        let looks_ahead = has_registers && bound.should_look_ahead(layout.len());
         let interleaves = streams && has_registers && !looks_ahead && grid.height == 1;
-        let (kept, copy) = (layout.rank(), machine.kernels.copier(output.size));
         let cut = Cut {
             grid,
             cost,
-            kept,
+            kept: layout.rank(),
             has_registers,
             looks_ahead,
             streams: if interleaves { STREAMS } else { 1 },
         };
-        (Self { output, delivery, copy, streams }, cut)
+        (Self { outputs, delivery, kernels: machine.kernels, streams }, cut)
     }
 }
 
@@ -97,19 +104,29 @@ impl Sink for Store<'_> {
     #[inline(always)]
     unsafe fn take(&self, stage: &mut Stage<'_>, index: &mut [usize], _: Share) {
         let tile @ Tile { height, width, .. } = stage.grid.tile(index);
-        let to = stage.grid.plane(&self.output, index);
-        // SAFETY: each input is the output or is apart from it, and the delivery was chosen for their
+        let is_direct = self.delivery == Delivery::Written;
+        // SAFETY: each input is an output or is apart from them, and the delivery was chosen for their
         // strides. `end_share` ends the streaming.
         unsafe {
-            let target = (self.delivery == Delivery::Written).then_some(to);
-            let from = match self.delivery {
-                Delivery::Moved => stage.source(tile),
-                _ => stage.run(tile, target, self.streams && target.is_some()),
-            };
-            match self.streams {
-                _ if target.is_some() => {}
-                true => stream(to, from, height, width, self.output.size, &stage.upcoming(tile)),
-                false => (self.copy)(&Transfer { to, from, height, width }),
+            if self.delivery != Delivery::Moved {
+                stage.run(
+                    tile,
+                    if is_direct { self.outputs } else { &[] },
+                    self.streams && is_direct,
+                );
+            }
+            for (number, output) in self.outputs.iter().enumerate().filter(|_| !is_direct) {
+                let to = stage.grid.plane(output, index);
+                let from = match self.delivery {
+                    Delivery::Moved => stage.source(tile),
+                    _ => stage.result(number, tile),
+                };
+                match self.streams {
+                    true => stream(to, from, height, width, output.size, &stage.upcoming(tile)),
+                    false => {
+                        self.kernels.copier(output.size)(&Transfer { to, from, height, width })
+                    }
+                }
             }
         }
     }

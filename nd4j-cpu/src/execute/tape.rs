@@ -1,187 +1,269 @@
-//! A program as a list of kernel calls on numbered registers.
+//! A program as a list of calls on numbered registers: of kernels, and of compiled loops.
 
-use nd4j_api::backend::{Input, Program, StepKind};
-use nd4j_api::{Element, with_element};
-use smallvec::SmallVec;
+use nd4j_api::DataType;
+use nd4j_api::backend::{Step as ProgramStep, StepKind};
 
-use crate::machine::{Machine, Step, cost};
-use crate::walk::Operand;
+use super::stretch::{self, Group};
+use crate::compile::{Body, Code, Compiler, Loop, Pace, has_lanes};
+use crate::machine::{Kernels, Step, cost};
 
-/// A program, bound to its inputs and to the kernels of a machine.
-pub(super) struct Tape<'a> {
-    /// One for each step.
-    pub values: SmallVec<[Value<'a>; 12]>,
-    /// How many of them are computed.
-    pub calls: usize,
+/// All that a tape depends on, besides the vector level. Constants, addresses and lengths are not here.
+#[derive(Clone, Copy)]
+pub(super) struct Recipe<'a> {
+    pub steps: &'a [ProgramStep],
+    /// The steps whose values are wanted.
+    pub results: &'a [usize],
+    /// A bit for each input that has one element for a whole row of a tile.
+    pub repeated: u64,
+}
+
+pub(super) struct Tape {
+    /// The inputs and constants, and then what the calls write.
+    pub values: Vec<Value>,
+    /// How many are inputs and constants.
+    pub sources: usize,
+    pub calls: Vec<Call>,
+    pub results: Vec<usize>,
+    /// Whether the last call writes every result, and so can do that over the inputs.
+    pub writes_at_once: bool,
+    /// Whether some constant is spread over its register for a kernel.
+    pub spreads_constants: bool,
+    /// A source keeps its own, so that a repeated tile is copied there once.
     pub registers: usize,
-    pub machine: &'a Machine,
     /// The size of the largest element.
     pub widest: usize,
     /// That of one element, with the reading of its inputs.
     pub cost: usize,
     /// The bytes that are read for one element.
-    read: usize,
+    pub read: usize,
+    pub code: Option<Code>,
+    /// How many registers are used when the inputs are read where they lie.
+    busy: usize,
 }
 
-/// What a step gives. An input or a constant keeps its register, so that a repeated tile is copied
-/// there once.
-pub(super) struct Value<'a> {
-    /// The loop, if the value is computed.
-    pub routine: Option<&'a Step>,
-    /// Those that the loop does not take repeat the first.
-    pub args: [u32; 3],
-    pub register: u32,
-    /// The last step that reads it. Once its register is free, the value that was freed before it.
-    link: u32,
-    /// Only an input's has strides and a pointer.
-    operand: Operand<'a>,
-    constant: [u64; 2],
+/// What is in memory between calls.
+pub(super) struct Value {
+    pub origin: Origin,
+    pub dtype: DataType,
+    pub size: usize,
+    pub register: usize,
+    /// Whether only compiled loops read it, and those just one element for each row.
+    pub is_repeated: bool,
+    /// Whether it is a result, and must be put aside before any output is written.
+    pub is_copied: bool,
 }
 
-impl Value<'_> {
-    #[inline(always)]
-    pub(super) fn size(&self) -> usize {
-        self.operand.size
-    }
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    Input(usize),
+    Constant(usize),
+    Call,
+}
 
-    /// Where the elements of an input or a constant are.
-    #[inline(always)]
-    pub(super) fn source(&self) -> Operand<'_> {
-        match self.operand.ptr.is_null() {
-            true => Operand { ptr: (&raw const self.constant).cast_mut().cast(), ..self.operand },
-            false => self.operand,
+pub(super) struct Call {
+    pub routine: Routine,
+    /// The values that are read, and then those that are written. A kernel reads three.
+    pub operands: Vec<usize>,
+    reads: usize,
+    pub cost: usize,
+    pub is_slow: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Routine {
+    Kernel(&'static Step),
+    Compiled(Loop),
+}
+
+const NONE: usize = usize::MAX;
+
+impl Tape {
+    /// With a `compiler`, the steps that it knows are gathered in loops. The answer is `None` if some
+    /// step has no kernel, or if there is no memory for the code.
+    pub(super) fn new(
+        recipe: Recipe<'_>,
+        kernels: &'static Kernels,
+        mut compiler: Option<Compiler>,
+    ) -> Option<Self> {
+        let Recipe { steps, results, .. } = recipe;
+        let mut groups = stretch::groups(steps, compiler.is_some());
+        let has_loop = compiler.is_some() && results.iter().all(|&it| has_lanes(steps[it].dtype()));
+        if has_loop && results.len() > 1 && groups.last().is_none_or(|last| !last.is_compiled) {
+            groups.push(Group { steps: Vec::new(), is_compiled: true });
         }
-    }
-}
+        let ends_in_loop = has_loop && groups.last().is_some_and(|last| last.is_compiled);
 
-const NONE: u32 = u32::MAX;
-
-impl<'a> Tape<'a> {
-    #[inline(always)]
-    pub(super) fn new(machine: &'a Machine) -> Self {
-        Self {
-            values: SmallVec::new(),
-            calls: 0,
-            registers: 0,
-            machine,
-            widest: 1,
-            cost: 0,
-            read: 0,
-        }
-    }
-
-    /// Fills a new tape with the first `count` steps, or answers `None` if one has no kernel.
-    pub(super) fn record(
-        &mut self,
-        program: &Program,
-        count: usize,
-        inputs: &'a [Input<'_>],
-    ) -> Option<()> {
-        let steps = &program.steps()[..count];
-        for step in steps {
-            let (size, register) = (step.dtype().size(), self.registers as u32);
-            let mut operand = Operand { ptr: std::ptr::null_mut(), size, strides: &[] };
-            let (mut routine, mut args, mut constant) = (None, [0; 3], [0; 2]);
-            match step.kind() {
-                StepKind::Input(input) => {
-                    operand.ptr = inputs[input as usize].as_ptr().cast_mut();
-                    operand.strides = inputs[input as usize].layout().strides();
-                    self.read += size;
-                }
-                StepKind::Constant(at) => with_element!(step.dtype(), T => {
-                    let value = T::from_scalar(program.constants()[at as usize]);
-                    // SAFETY: no element is larger or more aligned than this, nor has padding.
-                    unsafe { (&raw mut constant).cast::<T>().write(value) }
-                }),
-                kind => {
-                    let mut given = step.args().map(|arg| arg as u32);
-                    let first = given.next()?;
-                    args = [first, given.next().unwrap_or(first), given.next().unwrap_or(first)];
-                    let found = self.machine.kernels.step(
-                        kind,
-                        steps[first as usize].dtype(),
-                        step.dtype(),
-                    )?;
-                    (routine, self.cost) = (Some(found), self.cost + found.cost);
+        // Which steps are wanted outside their own group, and which by something other than a loop.
+        let mut group_of = vec![NONE; steps.len()];
+        let (mut is_exported, mut is_spread) = (vec![false; steps.len()], vec![false; steps.len()]);
+        for (number, group) in groups.iter().enumerate() {
+            for &step in &group.steps {
+                group_of[step] = number;
+                for arg in steps[step].args() {
+                    is_exported[arg] |= group_of[arg] != number;
+                    is_spread[arg] |= !group.is_compiled;
                 }
             }
-            self.calls += usize::from(routine.is_some());
-            self.registers += usize::from(routine.is_none() || self.calls == 1);
-            self.widest = self.widest.max(size);
-            self.values.push(Value { routine, args, register, link: NONE, operand, constant });
         }
-        self.cost += self.read * cost::READ;
-        if self.calls > 1 {
-            self.share_registers();
+        for &result in results {
+            is_exported[result] |= !ends_in_loop || group_of[result] != groups.len() - 1;
+            is_spread[result] |= !ends_in_loop;
         }
-        Some(())
-    }
 
-    /// Gives each call but the first a register that nothing still needed is in.
-    fn share_registers(&mut self) {
-        let (values, mut free) = (&mut self.values[..], NONE);
-        for index in 0..values.len() {
-            if values[index].routine.is_some() {
-                values[index]
-                    .args
-                    .into_iter()
-                    .for_each(|arg| values[arg as usize].link = index as u32);
-            }
-        }
-        let first = values.iter().position(|value| value.routine.is_some()).unwrap_or(0);
-        for index in first + 1..values.len() {
-            let (Value { routine: Some(_), args, .. }, size) =
-                (&values[index], values[index].size())
-            else {
-                continue;
+        let mut tape = Self::of_sources(recipe, &is_spread);
+        let mut places = vec![NONE; steps.len()];
+        let sources = (0..steps.len()).filter(|&step| group_of[step] == NONE);
+        sources.zip(0..).for_each(|(step, value)| places[step] = value);
+        for (number, group) in groups.iter().enumerate() {
+            let mut costs = group.steps.iter().map(|&index| {
+                let step = &steps[index];
+                kernels.step(step.kind(), steps[step.args().next()?].dtype(), step.dtype())
+            });
+            let is_last = ends_in_loop && number + 1 == groups.len();
+            let exported = group.steps.iter().copied().filter(|&step| is_exported[step]);
+            let written = if is_last { results.to_vec() } else { exported.collect() };
+            let mut call = match compiler.as_mut().filter(|_| group.is_compiled) {
+                Some(compiler) => {
+                    let cost = costs.map(|it| Some(cost::compiled(it?.cost))).sum::<Option<_>>()?;
+                    let (body, operands) = tape.body(steps, &group.steps, &written, &places)?;
+                    let (routine, reads) = (Routine::Compiled(compiler.add(&body)), operands.len());
+                    Call { routine, operands, reads, cost, is_slow: false }
+                }
+                None => {
+                    let (kernel, step) = (costs.next()??, &steps[group.steps[0]]);
+                    let operands = step.args().cycle().take(3).map(|arg| places[arg]).collect();
+                    let (routine, cost) = (Routine::Kernel(kernel), kernel.cost);
+                    let is_slow = cost::is_slow(cost, step.dtype().size());
+                    Call { routine, operands, reads: 3, cost, is_slow }
+                }
             };
-            // A kernel may write over an operand only if their elements are of one size.
-            let ends = |value: &Value<'_>| value.routine.is_some() && value.link == index as u32;
-            let (args, mut donor) = (*args, NONE);
-            for arg in args {
-                if ends(&values[arg as usize]) && values[arg as usize].size() == size {
-                    donor = arg;
+            for step in written {
+                places[step] = tape.values.len();
+                call.operands.push(places[step]);
+                tape.values.push(Value::new(Origin::Call, steps[step].dtype(), NONE));
+            }
+            tape.cost += call.cost;
+            tape.calls.push(call);
+        }
+        tape.results = match tape.calls.last().filter(|_| ends_in_loop) {
+            Some(last) => last.operands[last.reads..].to_vec(),
+            None => results.iter().map(|&result| places[result]).collect(),
+        };
+        tape.writes_at_once = ends_in_loop || results.len() == 1 && !groups.is_empty();
+        tape.share_registers();
+        tape.code = compiler.map_or(Some(None), |compiler| compiler.finish().map(Some))?;
+        Some(tape)
+    }
+
+    fn of_sources(Recipe { steps, results, repeated }: Recipe<'_>, is_spread: &[bool]) -> Self {
+        let (mut values, mut read, mut spread) = (Vec::new(), 0, 0);
+        for (index, step) in steps.iter().enumerate() {
+            let (origin, repeats) = match step.kind() {
+                StepKind::Input(at) => {
+                    (Origin::Input(at as usize), repeated.unbounded_shr(at) & 1 == 1)
                 }
-            }
-            if donor == NONE && free != NONE {
-                (donor, free) = (free, values[free as usize].link);
-            }
-            values[index].register =
-                values.get(donor as usize).map_or(self.registers as u32, |it| it.register);
-            self.registers += usize::from(donor == NONE);
-            for arg in args {
-                if arg != donor && ends(&values[arg as usize]) {
-                    (values[arg as usize].link, free) = (free, arg);
-                }
-            }
+                StepKind::Constant(at) => (Origin::Constant(at as usize), true),
+                _ => continue,
+            };
+            let mut value = Value::new(origin, step.dtype(), values.len());
+            value.is_repeated = repeats && !is_spread[index];
+            value.is_copied = results.len() > 1 && is_spread[index] && results.contains(&index);
+            read += if repeats { 0 } else { value.size };
+            spread += usize::from(matches!(origin, Origin::Constant(_)) && is_spread[index]);
+            values.push(value);
+        }
+        Self {
+            sources: values.len(),
+            registers: values.len(),
+            values,
+            calls: Vec::new(),
+            results: Vec::new(),
+            writes_at_once: false,
+            spreads_constants: spread > 0,
+            widest: steps.iter().map(|step| step.dtype().size()).fold(1, usize::max),
+            cost: read * cost::READ,
+            read,
+            code: None,
+            busy: spread,
         }
     }
 
-    /// The inputs and constants. Those of the constants have no address.
-    #[inline(always)]
-    pub(super) fn operands(&self) -> impl Iterator<Item = &Operand<'a>> {
-        self.values.iter().filter(|value| value.routine.is_none()).map(|value| &value.operand)
+    /// The body that computes some of the steps and writes others, with the values that it reads.
+    fn body(
+        &self,
+        steps: &[ProgramStep],
+        computed: &[usize],
+        written: &[usize],
+        places: &[usize],
+    ) -> Option<(Body, Vec<usize>)> {
+        let touched = computed.iter().flat_map(|&step| steps[step].args().chain([step]));
+        let sizes = touched.chain(written.iter().copied()).map(|step| steps[step].dtype().size());
+        let (mut body, mut read) = (Body::new(sizes.max()?), Vec::new());
+        let mut known = Vec::new();
+        let mut value = |body: &mut Body, known: &mut Vec<_>, step: usize| {
+            known.iter().rfind(|&&(it, _)| it == step).map(|&(_, value)| value).unwrap_or_else(
+                || {
+                    let pace = match self.values[places[step]] {
+                        Value { is_repeated: false, .. } => Pace::Element,
+                        Value { origin: Origin::Input(_), .. } => Pace::Row,
+                        _ => Pace::Never,
+                    };
+                    read.push(places[step]);
+                    let value = body.read(steps[step].dtype(), pace);
+                    known.push((step, value));
+                    value
+                },
+            )
+        };
+        for &index in computed {
+            let (step, mut args) = (&steps[index], [0; 3]);
+            for (k, arg) in step.args().enumerate() {
+                args[k] = value(&mut body, &mut known, arg);
+            }
+            let from = steps[step.args().next()?].dtype();
+            known.push((index, body.step(step.kind(), from, step.dtype(), args)?));
+        }
+        let result = |&step: &usize| (value(&mut body, &mut known, step), steps[step].dtype());
+        let results: Vec<_> = written.iter().map(result).collect();
+        body.write(&results);
+        Some((body, read))
     }
 
-    /// The input or constant that is the result, where nothing is computed.
-    #[inline(always)]
-    pub(super) fn copied(&self) -> Option<Operand<'_>> {
-        self.values.last().filter(|last| last.routine.is_none()).map(Value::source)
-    }
-
-    /// Whether `len` elements of the inputs would come from memory, and some step takes long enough
-    /// for the next tile to arrive meanwhile.
-    #[inline]
-    pub(super) fn should_look_ahead(&self, len: usize) -> bool {
-        let is_slow =
-            |it: &Value<'_>| it.routine.is_some_and(|step| cost::is_slow(step.cost, it.size()));
-        len.saturating_mul(self.read) >= self.machine.uncached() && self.values.iter().any(is_slow)
+    /// Gives each value that a call writes a register that nothing still needed is in.
+    fn share_registers(&mut self) {
+        let mut last_reads = vec![NONE; self.values.len()];
+        for (number, call) in self.calls.iter().enumerate() {
+            call.operands[..call.reads].iter().for_each(|&value| last_reads[value] = number);
+        }
+        self.results.iter().copied().chain(0..self.sources).for_each(|it| last_reads[it] = NONE);
+        let (values, mut free) = (&mut self.values, Vec::new());
+        for (number, call) in self.calls.iter().enumerate() {
+            let (read, written) = call.operands.split_at(call.reads);
+            let mut ended: Vec<_> = read.iter().filter(|&&it| last_reads[it] == number).collect();
+            ended.sort_unstable();
+            ended.dedup();
+            for &value in written {
+                // A call may write over an operand only if their elements are of one size.
+                let donor = ended.iter().position(|&&it| values[it].size == values[value].size);
+                let donor = donor.map(|at| values[*ended.swap_remove(at)].register);
+                values[value].register = donor.or_else(|| free.pop()).unwrap_or(self.registers);
+                self.registers = self.registers.max(values[value].register + 1);
+            }
+            free.extend(ended.into_iter().map(|&value| values[value].register));
+        }
+        self.busy += self.registers - self.sources;
     }
 
     /// How many elements a tile may have, for the registers to take about so many `bytes`.
     #[inline]
     pub(super) fn capacity(&self, bytes: usize) -> usize {
-        let bytes = bytes >> self.registers.next_power_of_two().ilog2();
+        let bytes = bytes >> (self.busy + 1).next_power_of_two().ilog2();
         (bytes.clamp(1 << 10, 4 << 10) >> self.widest.ilog2()).max(128)
+    }
+}
+
+impl Value {
+    fn new(origin: Origin, dtype: DataType, register: usize) -> Self {
+        Self { origin, dtype, size: dtype.size(), register, is_repeated: false, is_copied: false }
     }
 }

@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 
 use nd4j_api::Number;
 
-use super::Product;
 use super::block::Block;
 use super::vector::Vector;
-use crate::target::Routine;
+use super::{Matrix, Product, Update};
+use crate::target::{Loop, Routine};
 
 /// How many rows share each load from `b`. Leftover rows add their terms in another order, so work
 /// must be cut at multiples of this.
@@ -27,10 +27,6 @@ impl<V: Vector> Routine for Dots<V> {
         let groups = block.product.m / ROWS;
         // SAFETY: the two loops partition the block's rows.
         unsafe {
-            if (block.product.m, block.product.n) == (1, 1) {
-                // Compiled apart, one result needs none of the loops' preparations.
-                return rows::<V, 1, 4>(block, 0, 1);
-            }
             for group in 0..groups {
                 // Eight registers of sums keep the adders busy, and leave the rest for operands.
                 if const { size_of::<V::Sum>() > size_of::<V>() } {
@@ -43,6 +39,20 @@ impl<V: Vector> Routine for Dots<V> {
                 rows::<V, 1, 4>(block, row, 1);
             }
         }
+    }
+}
+
+/// One result of [`Dots`], which needs none of its loops' preparations.
+pub(super) struct Dot<V>(PhantomData<V>);
+
+impl<V: Vector> Loop for Dot<V> {
+    #[inline(always)]
+    unsafe fn run<const AVX2: bool>(k: usize, out: *mut u8, a: *const u8, b: *const u8) {
+        let (a, b) = (Matrix::new(a.cast(), &[1, 1]), Matrix::new(b.cast(), &[1, 1]));
+        let (out, update) = (Matrix::new(out.cast(), &[1, 1]), Update::REPLACE);
+        let product = Product { m: 1, n: 1, k, a, b, out, batch: 1, batch_strides: [0; 3], update };
+        // SAFETY: both runs have `k` elements, and `out` has room for one.
+        unsafe { rows::<V, 1, 4>(&Block::of(&product), 0, 1) }
     }
 }
 

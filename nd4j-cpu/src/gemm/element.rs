@@ -3,9 +3,10 @@
 use num_complex::Complex;
 
 use nd4j_api::Number;
+use nd4j_api::backend::kernel::Kernel;
 
 use super::block::{self, Block};
-use super::dots::Dots;
+use super::dots::{Dot, Dots};
 use super::pack::{Pack, Packing};
 use super::sweep::Sweep;
 use super::tiny::Tiny;
@@ -37,6 +38,7 @@ pub(crate) struct Kernels<T> {
     pub(super) cycles: f32,
     pub(super) tiles: unsafe fn(&Block<T>),
     pub(super) dots: unsafe fn(&Block<T>),
+    pub(super) dot: fn() -> Kernel,
     pub(super) tiny: unsafe fn(&Block<T>),
     pub(super) sweep: unsafe fn(&Block<T>),
     pub(super) pack: unsafe fn(&Packing<T>),
@@ -51,6 +53,7 @@ impl<T> Kernels<T> {
             cycles: V::CYCLES,
             tiles: block::cover::<V>,
             dots: V::Target::run::<Dots<V>>,
+            dot: V::Target::kernel::<Dot<V>>,
             tiny: V::Target::run::<Tiny<V>>,
             sweep: V::Target::run::<Sweep<V>>,
             pack: V::Target::run::<Pack<V>>,

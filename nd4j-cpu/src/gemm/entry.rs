@@ -1,5 +1,6 @@
 //! The callers of a product: a plan, the short cut, and an update. Each ends in [`schedule::run`].
 
+use nd4j_api::backend::kernel::Kernel;
 use nd4j_api::backend::{Input, Op};
 use nd4j_api::{DataType, Layout};
 
@@ -30,6 +31,11 @@ pub(crate) unsafe fn direct(out: *mut u8, a: &Input<'_>, b: &Input<'_>) -> bool 
     }
     // SAFETY: the elements have this type's bits, and the caller vouches for the rest.
     with_number!(a.dtype(), T => unsafe { typed::<T>(out, a, b) }).is_some()
+}
+
+/// The kernel for one row by one column, both without gaps, that a plan uses for up to 4,096 terms.
+pub(crate) fn dot(dtype: DataType) -> Option<Kernel> {
+    with_number!(dtype, T => (T::kernels(Machine::host().level).dot)())
 }
 
 /// Being neither generic nor inlined, this keeps the kernels out of the crates that call it.

@@ -22,7 +22,7 @@ mod vector;
 use std::ops::Range;
 
 use element::GemmElement;
-pub(crate) use entry::{direct, run, update};
+pub(crate) use entry::{direct, dot, run, update};
 
 /// Where a matrix's elements are. Strides count elements, and may be negative, or zero in an input.
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,7 @@
 //! Listing where a mask holds.
 
 use std::mem::MaybeUninit;
+use std::ptr::null;
 
 use nd4j_api::backend::Op;
 
@@ -22,7 +23,10 @@ pub(crate) unsafe fn run(op: &Op<'_>, machine: &Machine) -> Option<()> {
     // Where each task's indices start. The last takes whatever room is left, so all is written.
     let mut bounds = smallvec::SmallVec::<[usize; 32]>::from_elem(0, 1);
     for part in flags.chunks(share).take(flags.len().div_ceil(share) - 1) {
-        bounds.push(count.min(bounds[bounds.len() - 1] + count_set(part)));
+        let (mut set, along) = (0_u64, machine.kernels.count.along);
+        // SAFETY: the kernel reads the flags, of which there are some, and writes their count.
+        unsafe { along(part.len(), (&raw mut set).cast(), part.as_ptr(), null(), null()) };
+        bounds.push(count.min(bounds[bounds.len() - 1] + set as usize));
     }
     bounds.push(count);
     for_each_task(bounds.len() - 1, &|task| {
@@ -47,11 +51,6 @@ pub(crate) unsafe fn run(op: &Op<'_>, machine: &Machine) -> Option<()> {
         }
     });
     Some(())
-}
-
-fn count_set(flags: &[u8]) -> usize {
-    // Sums that fit a byte vectorise best.
-    flags.chunks(224).map(|part| usize::from(part.iter().sum::<u8>())).sum()
 }
 
 /// Each flag as one bit, the first lowest.

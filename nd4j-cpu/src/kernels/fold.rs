@@ -1,5 +1,6 @@
 //! Combines values along a run, or down the columns of a tile.
 
+use std::convert::identity;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::{array, slice};
@@ -19,6 +20,9 @@ pub(super) trait Combine {
 
     fn combine(a: Self::Value, b: Self::Value) -> Self::Value;
 
+    /// A value that changes nothing when it is combined with a run of real numbers that has this `first`.
+    fn padding(first: Self::Value) -> Self::Value;
+
     /// What is combined for each value that is read.
     #[inline(always)]
     fn term(value: Self::Value) -> Self::Value {
@@ -33,7 +37,7 @@ pub(super) trait Combine {
 }
 
 macro_rules! combiners {
-    ($($name:ident: $class:ident, $method:ident $(, $shortcut:ident)?;)*) => {$(
+    ($($name:ident: $class:ident, $method:ident, $padding:expr $(, $shortcut:ident)?;)*) => {$(
         pub(super) struct $name<T>(PhantomData<T>);
 
         impl<T: $class> Combine for $name<T> {
@@ -42,6 +46,11 @@ macro_rules! combiners {
             #[inline(always)]
             fn combine(a: T, b: T) -> T {
                 a.$method(b)
+            }
+
+            #[inline(always)]
+            fn padding(first: T) -> T {
+                $padding(first)
             }
 
             $(
@@ -57,10 +66,10 @@ macro_rules! combiners {
     )*};
 }
 combiners! {
-    Sum: Number, plus;
-    Product: Number, times;
-    Min: RealNumber, smaller, plain_extreme;
-    Max: RealNumber, larger, plain_extreme;
+    Sum: Number, plus, |_| (-0.0).cast();
+    Product: Number, times, |_| T::ONE;
+    Min: RealNumber, smaller, identity, plain_extreme;
+    Max: RealNumber, larger, identity, plain_extreme;
 }
 
 /// The sum of the squares of floats, which spares norms and variances a pass.
@@ -72,6 +81,11 @@ impl<T: Float> Combine for Squares<T> {
     #[inline(always)]
     fn combine(a: T, b: T) -> T {
         a.plus(b)
+    }
+
+    #[inline(always)]
+    fn padding(_: T) -> T {
+        T::ZERO
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ mod guarded;
 mod magnitude;
 mod position;
 mod reducer;
+mod runs;
 mod stream;
 #[cfg(target_arch = "x86_64")]
 mod streaming;
@@ -16,5 +17,5 @@ mod transpose;
 
 pub(crate) use copy::{Copier, Plane, Transfer, copier};
 pub(crate) use elementwise::{cast, map, select};
-pub(crate) use reducer::{Columns, Merge, Partial, Reducer, Rows};
+pub(crate) use reducer::{Columns, Merge, Partial, Reducer, Rows, Runs};
 pub(crate) use stream::{LINE, end_streaming, prefetch, stream};

@@ -9,8 +9,9 @@ use nd4j_api::{DataType, Element};
 use super::Plane;
 use super::fold::{Along, Combine, Count, Down, Max, Merging, Min, Narrow, Product, Squares, Sum};
 use super::position::{Extreme, Find, FindDown, MergeFound};
+use super::runs::EachRun;
 use crate::level::VectorLevel;
-use crate::target::{kernel, routine};
+use crate::target::{Baseline, Target, kernel, routine};
 use crate::types::{with_number, with_ordered};
 
 /// The results so far for several outputs. Only a search for positions uses `positions`.
@@ -49,6 +50,19 @@ impl Rows {
     pub(crate) const WIDTHS: RangeInclusive<usize> = 2..=4;
 }
 
+/// A reduction of each of some runs that follow each other. `from` must hold the values from the first
+/// offset to the last, which ascend, and `to` must have room for the results apart from it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Runs {
+    pub to: *mut u8,
+    pub from: *const u8,
+    pub offsets: *const [i64],
+    /// The result for an empty run.
+    pub empty: *const u8,
+    /// The [`Reducer::along`] that long runs are given to.
+    pub along: Kernel,
+}
+
 /// A merging of partial results. Both must hold `len` of them, and be apart.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Merge {
@@ -66,6 +80,8 @@ pub(crate) struct Reducer {
     pub merge: unsafe fn(&Merge),
     /// Only floats have it, which keeps builds short.
     pub narrow: Option<unsafe fn(&Rows)>,
+    /// A search for positions lacks it.
+    pub runs: Option<unsafe fn(&Runs)>,
 }
 
 impl Reducer {
@@ -98,7 +114,7 @@ impl Reducer {
     /// The number of `true` values, as an `i64`.
     pub(crate) fn of_count(level: VectorLevel) -> Self {
         let (along, down) = (kernel::<Count>(level), routine::<Count>(level));
-        Self { along, down, ..Self::of_values::<Sum<u64>, 4>(level) }
+        Self { along, down, runs: None, ..Self::of_values::<Sum<u64>, 4>(level) }
     }
 
     fn of_values<C: Combine, const N: usize>(level: VectorLevel) -> Self {
@@ -106,6 +122,11 @@ impl Reducer {
             along: kernel::<Along<C, N>>(level),
             down: routine::<Down<C>>(level),
             merge: routine::<Merging<C>>(level),
+            runs: Some(if const { C::Value::DTYPE.is_float() } {
+                routine::<EachRun<C, N>>(level)
+            } else {
+                Baseline::run::<EachRun<C, N>>
+            }),
             narrow: if const { C::Value::DTYPE.is_float() } {
                 Some(routine::<Narrow<C>>(level))
             } else {
@@ -120,6 +141,7 @@ impl Reducer {
             down: routine::<FindDown<E>>(level),
             merge: routine::<MergeFound<E>>(level),
             narrow: None,
+            runs: None,
         }
     }
 }

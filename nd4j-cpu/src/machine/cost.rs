@@ -8,6 +8,12 @@ use crate::math::FUNCTIONS;
 /// Bringing a helper to a task.
 pub(super) const WAKING: usize = 8_000_000;
 
+/// Compiling a step. Mapping the memory for a program's code takes as long as 64 steps.
+pub(super) const COMPILING: usize = 400_000;
+
+/// Calling a kernel.
+pub(crate) const CALL: usize = 10_000;
+
 /// Reading a byte from the second-level cache, and writing one.
 pub(crate) const READ: usize = 15;
 pub(crate) const WRITE: usize = 20;
@@ -17,6 +23,9 @@ pub(crate) const CYCLE: usize = 530;
 
 /// One element of a scan.
 pub(crate) const SCAN: usize = 500;
+
+/// One element of a segment, with its share of a short one's start and end.
+pub(crate) const SEGMENT: usize = 400;
 
 /// One pick by an index, and each byte that it moves.
 pub(crate) const PICK: usize = 700;
@@ -52,6 +61,11 @@ pub(super) fn step(kind: StepKind, from: DataType, to: DataType) -> usize {
         StepKind::Apply(_) => 5000,
         _ => 40 * size,
     }
+}
+
+/// What is left of a step's cost in a compiled loop, where it neither loads nor stores.
+pub(crate) fn compiled(cost: usize) -> usize {
+    cost.saturating_sub(60).max(cost / 4)
 }
 
 /// Whether a step that costs so much for a result of `size` bytes is more than a few instructions.

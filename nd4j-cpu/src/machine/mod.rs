@@ -25,6 +25,8 @@ pub(crate) struct Machine {
     pub cores: usize,
     /// The least [`cost`] that is worth a task of its own.
     pub grain: usize,
+    /// The [`cost`] of compiling a step.
+    pub compiling: usize,
 }
 
 impl Machine {
@@ -32,9 +34,16 @@ impl Machine {
     #[inline]
     pub(crate) fn host() -> &'static Self {
         static HOST: LazyLock<Machine> = LazyLock::new(|| {
-            let (level, grain) = (VectorLevel::best(), cost::WAKING);
+            let (level, grain, compiling) = (VectorLevel::best(), cost::WAKING, cost::COMPILING);
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            Machine { level, kernels: Kernels::at(level), caches: caches(), cores, grain }
+            Machine {
+                level,
+                kernels: Kernels::at(level),
+                caches: caches(),
+                cores,
+                grain,
+                compiling,
+            }
         });
         &HOST
     }

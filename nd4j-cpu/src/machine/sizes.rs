@@ -17,6 +17,12 @@ impl Machine {
         }
     }
 
+    /// Whether `steps` that have taken this [`cost`] so far have earned their compiling.
+    #[inline]
+    pub(crate) fn compiles(&self, steps: usize, cost: usize) -> bool {
+        cost >= self.compiling.saturating_mul(steps + 64)
+    }
+
     /// Whether a sort of `len` keys is long enough for several threads: each half is two tasks' worth.
     #[inline]
     pub(crate) fn shares_sort(&self, len: usize) -> bool {

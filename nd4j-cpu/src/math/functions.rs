@@ -45,6 +45,7 @@ functions! {
     Log2 => log2(a),
     Log10 => log10(a),
     Log1p => ln_1p(a),
+    LogAddExp => ln_add_exp(a, b),
     Pow => pow(a, b),
     Cbrt => cbrt(a),
     Rem => rem(a, b),

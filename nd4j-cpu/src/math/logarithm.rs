@@ -39,6 +39,18 @@ impl<R: Register> Lanes<R> {
         e.mul_add(LN_2, m.ln_near_one() + (lost & lost.equal(lost))) | self.sign()
     }
 
+    #[inline(always)]
+    pub(super) fn ln_add_exp(self, other: Self) -> Self {
+        let is_less = self.less(other);
+        let (greater, lesser) = (is_less.select(other, self), is_less.select(self, other));
+        // Equal infinities have no difference. That of any NaN carries it to the result.
+        let gap = self.equal(other).select(0.0, lesser - greater);
+        // What the difference rounded away, where it matters: beside a `greater` that is near 0.
+        let lost = (lesser - gap - greater) & greater.abs().less(gap.abs().at_most(1.0));
+        let ratio = gap.exp();
+        greater + ratio.mul_add(lost & lost.equal(lost), ratio).ln_1p()
+    }
+
     /// `e` and `m`. Where the logarithm is infinite or NaN, `e` is that value and `m` is finite.
     #[inline(always)]
     pub(super) fn split(self) -> (Self, Self) {

@@ -6,6 +6,7 @@ mod extremes;
 mod fork;
 #[cfg(feature = "fft")]
 mod fourier;
+mod fusion;
 mod indexing;
 mod joins;
 mod long_expressions;

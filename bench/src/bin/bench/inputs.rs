@@ -61,3 +61,22 @@ macro_rules! recurrence {
     }};
 }
 pub(crate) use recurrence;
+
+/// The polynomial of `horner`, highest power first. It is near the identity, so it can be repeated.
+pub(crate) const COEFFICIENTS: [f32; 9] =
+    [1e-5, -2e-5, 3e-5, -1e-4, 2e-4, -3e-4, 5e-4, 0.999, 1e-3];
+
+/// The real and the imaginary parts of the grid of `mandelbrot`.
+pub(crate) fn complex_plane() -> [Vec<f64>; 2] {
+    [2.0, 1.5].map(|below| (0..300).map(|step| f64::from(step) / 100.0 - below).collect())
+}
+
+/// The values, columns and rows' starts of a square CSR matrix, and a vector. Rows have 2 to 18 entries.
+pub(crate) fn sparse_system() -> (Vec<f64>, Vec<i64>, Vec<i64>, Vec<f64>) {
+    let (entries, rows) = (MILLION, 100_000);
+    let columns = uniform(1, entries).into_iter().map(|it| ((it - 0.5) * rows as f64) as i64);
+    let shifts = uniform_as(2, rows - 1, |it| ((it - 1.0) * 10.0) as i64);
+    let starts =
+        [0].iter().chain(&shifts).chain([&0]).zip(0..).map(|(shift, row)| row * 10 + shift);
+    (uniform(0, entries), columns.collect(), starts.collect(), uniform(3, rows))
+}

@@ -37,7 +37,7 @@ fn contend(contender: Contender) -> Result<()> {
         Contender::VecClone => serve("`Vec::clone`", rows_only(baselines::clone)),
         Contender::Operators => serve("our plain operators", rows_only(ours::operators)),
         Contender::Copy => serve("a copy on every core", rows_only(baselines::copy)),
-        Contender::NumPy | Contender::PyTorch | Contender::Jax => bail!("{contender} is in Python"),
+        _ => bail!("{contender} is in Python"),
     }
 }
 

@@ -11,7 +11,12 @@ const BATCH: usize = 1 << 14;
 fn errors<T: Real>(function: MapOp, points: &[(T, T)]) -> impl Iterator<Item = (f64, T, T, T)> {
     let kernel = T::kernel(function, VectorLevel::best()).expect("a level with vector kernels");
     points.iter().zip(evaluate(kernel, function, points)).map(move |(&(a, b), got)| {
-        (got.ulps_from(reference(function, a.into(), b.into())), a, b, got)
+        (
+            got.error(function, a.into().max(b.into()), reference(function, a.into(), b.into())),
+            a,
+            b,
+            got,
+        )
     })
 }
 

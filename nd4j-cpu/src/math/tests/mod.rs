@@ -37,7 +37,7 @@ fn assert_accurate<T: Real>(functions: &[MapOp], points: impl Fn(MapOp) -> Vec<(
         for kernel in kernels::<T>(function) {
             for (&(a, b), got) in points.iter().zip(evaluate(kernel, function, &points)) {
                 let want = reference(function, a.into(), b.into());
-                let error = got.ulps_from(want);
+                let error = got.error(function, a.into().max(b.into()), want);
                 assert!(error <= bound, "{function:?}({a:?}, {b:?}) = {got:?}, not {want:?}");
             }
         }

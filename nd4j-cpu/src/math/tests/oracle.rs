@@ -16,6 +16,18 @@ pub(super) trait Real: Element + Debug {
     fn step(self, steps: i8) -> Self;
     fn any_bits(rng: &mut Rng) -> Self;
 
+    /// [`ulps_from`](Self::ulps_from), except where `logaddexp` adds to a `greater` operand that is negative.
+    /// The two terms may then cancel, so the last place is that of the operand, if it is larger.
+    fn error(self, function: MapOp, greater: f64, want: f64) -> f64 {
+        if function == LogAddExp && -greater > want.abs() {
+            let binade =
+                f64::from_bits(greater.to_bits() & f64::INFINITY.to_bits()).max(Self::MIN_POSITIVE);
+            let error = (self.into() - want).abs() / binade * (1_u64 << Self::FRACTION_BITS) as f64;
+            return if error.is_nan() { f64::INFINITY } else { error };
+        }
+        self.ulps_from(want)
+    }
+
     /// The error in units of `want`'s last place. It is infinite for a wrong sign, even of zero, or
     /// a wrong NaN or infinity.
     fn ulps_from(self, want: f64) -> f64 {
@@ -62,6 +74,11 @@ pub(super) fn reference(function: MapOp, a: f64, b: f64) -> f64 {
         Log2 => a.log2(),
         Log10 => a.log10(),
         Log1p => a.ln_1p(),
+        LogAddExp if a == b => a + LN_2,
+        LogAddExp if a < b => reference(function, b, a),
+        // A difference this large has lost bits that its exponential shows.
+        LogAddExp if a.abs() < 1.0 && b < -1.0 => a + (b.exp() * (-a).exp()).ln_1p(),
+        LogAddExp => a + (b - a).exp().ln_1p(),
         // C libraries disagree about signalling NaNs, which the kernels treat as quiet ones.
         Pow if a == 1.0 || b == 0.0 => 1.0,
         Pow => a.powf(b),

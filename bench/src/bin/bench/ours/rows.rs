@@ -1,12 +1,15 @@
 //! The rows, through our public API.
 
+use std::hint::black_box;
+
 use anyhow::{Result, bail};
 use caffe_blob::{BlobProto, FloatBlob};
 use keanu_tensor::prelude::*;
 
+use super::programs;
 use crate::inputs::{
-    BLOB_LEN, MILLION, poly_len, positive_definite, recurrence, side_of, uniform, uniform_as,
-    uniform_f32,
+    BLOB_LEN, COEFFICIENTS, MILLION, complex_plane, poly_len, positive_definite, recurrence,
+    side_of, sparse_system, uniform, uniform_as, uniform_f32,
 };
 use crate::session::{Output, time, time_with};
 
@@ -109,6 +112,61 @@ pub(super) fn row(name: &str) -> Result<()> {
         "add_strided_64" => {
             let [a, b] = arrays::<f64, _>(&[8, 8]);
             time(|| &a + &b.t())
+        }
+        _ => program(name),
+    }
+}
+
+fn program(name: &str) -> Result<()> {
+    match name {
+        "jacobi_2d" => {
+            let [a] = arrays(&[350, 350]);
+            time(|| programs::jacobi_2d(&a, 80))
+        }
+        "heat_3d" => {
+            let [a] = arrays(&[50, 50, 50]);
+            time(|| programs::heat_3d(&a, 50))
+        }
+        "hdiff" => {
+            let ([field], [_, rate]) = (arrays(&[132, 132, 80]), arrays(&[128, 128, 80]));
+            time(|| programs::hdiff(&field, &rate))
+        }
+        "horner" => {
+            let x = Array::from(uniform_f32(0, 32_000));
+            time(|| programs::horner(&x, black_box(&COEFFICIENTS), 100))
+        }
+        "black_scholes" => {
+            let options = arrays(&[MILLION]);
+            time(|| programs::black_scholes(&options, 0.02, 0.3))
+        }
+        "mandelbrot" => {
+            let [re, im] = complex_plane().map(Array::from);
+            time(|| programs::mandelbrot(&re, &im, 100))
+        }
+        "nbody" => {
+            let bodies = arrays(&[1000]);
+            time(|| programs::nbody(&bodies, 0.01))
+        }
+        "arc_distance" => {
+            let places = arrays(&[MILLION]);
+            time(|| programs::arc_distance(&places))
+        }
+        "softmax_rows" => {
+            let [a] = arrays::<f32, _>(&[64, 50_000]);
+            time(|| a.softmax(1))
+        }
+        "kmeans_step" => {
+            let ([points], [_, centres]) = (arrays(&[100_000, 16]), arrays(&[32, 16]));
+            time(|| programs::kmeans_step(&points, &centres))
+        }
+        "spmv" => {
+            let (values, columns, starts, x) = sparse_system();
+            let (matrix, x) = ((values.into(), columns.into(), starts.into()), x.into());
+            time(|| programs::spmv(&matrix, &x))
+        }
+        "cholesky_loop" => {
+            let a = Array::from_slice([150, 150], &positive_definite(150))?;
+            time(|| programs::cholesky_loop(&a))
         }
         _ => bail!("there is no row {name}"),
     }

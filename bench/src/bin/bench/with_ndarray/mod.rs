@@ -1,11 +1,18 @@
 //! The rows in ndarray. Large maps use a parallel `Zip`, which also fuses them.
 
+mod programs;
+
+use std::hint::black_box;
+
 use anyhow::{Result, bail};
 use nd4j_bench::digest::Digest;
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array, Array1, Array2, Array3, Axis, Dimension, IntoDimension, IxDyn, Zip, s};
 
-use crate::inputs::{MILLION, poly_len, recurrence, side_of, uniform, uniform_f32};
+use crate::inputs::{
+    COEFFICIENTS, MILLION, complex_plane, poly_len, positive_definite, recurrence, side_of,
+    sparse_system, uniform, uniform_f32,
+};
 use crate::locked_version;
 use crate::session::{Output, time, time_with};
 
@@ -100,6 +107,61 @@ pub(crate) fn row(name: &str) -> Result<()> {
             let [a, b, c] = arrays(poly_len(name));
             time(|| &a * &b + &c * 2.0 - &a)
         }
+        _ => program(name),
+    }
+}
+
+fn program(name: &str) -> Result<()> {
+    match name {
+        "jacobi_2d" => {
+            let [a] = arrays([350, 350]);
+            time(|| programs::jacobi_2d(&a, 80))
+        }
+        "heat_3d" => {
+            let [a] = arrays([50, 50, 50]);
+            time(|| programs::heat_3d(&a, 50))
+        }
+        "hdiff" => {
+            let ([field], [_, rate]) = (arrays([132, 132, 80]), arrays([128, 128, 80]));
+            time(|| programs::hdiff(&field, &rate))
+        }
+        "horner" => {
+            let x = Array1::from(uniform_f32(0, 32_000));
+            time(|| programs::horner(&x, black_box(&COEFFICIENTS), 100))
+        }
+        "black_scholes" => {
+            let options = arrays([MILLION]);
+            time(|| programs::black_scholes(&options, 0.02, 0.3))
+        }
+        "mandelbrot" => {
+            let [re, im] = complex_plane().map(Array1::from);
+            time(|| programs::mandelbrot(&re, &im, 100))
+        }
+        "nbody" => {
+            let bodies = arrays([1000]);
+            time(|| programs::nbody(&bodies, 0.01))
+        }
+        "arc_distance" => {
+            let places = arrays([MILLION]);
+            time(|| programs::arc_distance(&places))
+        }
+        "softmax_rows" => {
+            let a = Array2::from_shape_vec([64, 50_000], uniform_f32(0, 64 * 50_000))?;
+            time(|| programs::softmax_rows(&a))
+        }
+        "kmeans_step" => {
+            let ([points], [_, centres]) = (arrays([100_000, 16]), arrays([32, 16]));
+            time(|| programs::kmeans_step(&points, &centres))
+        }
+        "spmv" => {
+            let (values, columns, starts, x) = sparse_system();
+            let (matrix, x) = ((values.into(), columns.into(), starts.into()), x.into());
+            time(|| programs::spmv(&matrix, &x))
+        }
+        "cholesky_loop" => {
+            let a = Array2::from_shape_vec([150, 150], positive_definite(150))?;
+            time(|| programs::cholesky_loop(&a))
+        }
         _ => bail!("there is no row {name}"),
     }
 }
@@ -128,7 +190,7 @@ fn eager_logpdf(shape: impl IntoDimension) -> Result<()> {
 #[cfg(feature = "openblas")]
 fn with_lapack(name: &str) -> Result<()> {
     use ndarray_linalg::{Cholesky, Inverse, UPLO};
-    let a = Array2::from_shape_vec([1024; 2], crate::inputs::positive_definite(1024))?;
+    let a = Array2::from_shape_vec([1024; 2], positive_definite(1024))?;
     if name == "cholesky_1024" { time(|| a.cholesky(UPLO::Lower)) } else { time(|| a.inv()) }
 }
 
