@@ -72,7 +72,7 @@ impl<'a> Shortcut<'a> {
         }
     }
 
-    /// A whole program, with each step's values on the stack.
+    /// A whole program: by the backend's own loop, or else with each step's values on the stack.
     ///
     /// # Safety
     /// The inputs are the program's. `out` is writable for the layout's number of results, and each
@@ -85,7 +85,16 @@ impl<'a> Shortcut<'a> {
         out: *mut u8,
     ) -> Option<()> {
         let (steps, len) = (program.steps(), self.whole.len());
-        if len > self.direct.limit.min(RUN) || steps.len() > STEPS {
+        if len > self.direct.limit || inputs.iter().any(|input| self.is_run(input).is_none()) {
+            return None;
+        }
+        // SAFETY: each input is a run or one element, and the caller vouches for the rest.
+        if steps.len() > 1
+            && self.direct.program.is_some_and(|run| unsafe { run(len, out, program, inputs) })
+        {
+            return Some(());
+        }
+        if len > RUN || steps.len() > STEPS {
             return None;
         }
         let (mut room, mut used) = (MaybeUninit::<Room>::uninit(), 0);
@@ -93,7 +102,7 @@ impl<'a> Shortcut<'a> {
         for (index, step) in steps.iter().enumerate() {
             let (is_last, bytes) = (index + 1 == steps.len(), len * step.dtype.size());
             if let StepKind::Input(input) = step.kind
-                && self.is_run(&inputs[input as usize])?
+                && inputs[input as usize].layout().len() == len
             {
                 values[index] = inputs[input as usize].as_ptr();
                 if is_last && values[index] != out {

@@ -6,8 +6,8 @@ use nd4j_api::DataType;
 use nd4j_api::backend::kernel::{Direct, Kernel};
 use nd4j_api::backend::{MapOp, ReduceOp, StepKind};
 
-use crate::gemm;
 use crate::machine::Machine;
+use crate::{execute, gemm};
 
 /// Up to this many elements, a plan takes about as long as cheap arithmetic does, or longer.
 const TINY: usize = 4096;
@@ -20,6 +20,7 @@ pub(crate) const HOOKS: Direct = unsafe {
         .with_reduce(reduce)
         .with_dot(dot)
         .with_product(gemm::direct)
+        .with_program(execute::tiny::run)
 };
 
 #[inline]

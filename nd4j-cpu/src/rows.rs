@@ -8,8 +8,9 @@ use nd4j_api::backend::{Backend, Op, Outcome};
 use crate::machine::Machine;
 use crate::threads::for_each_range;
 
-/// The bytes of one operand in a block, of which a few fit a second-level cache. It orders sums.
-const BLOCK: usize = 128 << 10;
+/// The bytes of one operand in a block. Softmax took the same time from a quarter of this to twice it,
+/// and `nbody`, which plans more for each block, 15% longer at half. It orders sums.
+const BLOCK: usize = 256 << 10;
 
 /// A longer row has left that cache before its pass ends.
 const LONGEST: usize = 1 << 20;

@@ -3,7 +3,7 @@
 use nd4j_buffer::DataType;
 
 use super::kernel::Kernel;
-use super::{Input, MapOp, ReduceOp};
+use super::{Input, MapOp, Program, ReduceOp};
 
 /// A host backend's consent to being bypassed for tiny, contiguous arrays, with the kernels to call instead.
 ///
@@ -17,7 +17,17 @@ pub struct Direct {
     pub(crate) reduce: fn(ReduceOp, DataType, usize) -> Option<Kernel>,
     pub(crate) dot: fn(DataType, usize) -> Option<Kernel>,
     pub(crate) product: Option<ProductKernel>,
+    pub(crate) program: Option<ProgramKernel>,
 }
+
+/// Writes `len` results of a program to `out`, or answers `false` and writes nothing.
+///
+/// # Safety
+/// The inputs are the program's, on the host. Each has one element, or else `len` that follow each other
+/// without gaps. `out` is aligned and writable for `len` results, at least one, and each input is those
+/// very elements or is apart from them.
+pub type ProgramKernel =
+    unsafe fn(len: usize, out: *mut u8, &Program, inputs: &[Input<'_>]) -> bool;
 
 /// Writes the row-major product of an `[m, k]` matrix and a `[k, n]` one to `out`, or answers `false`
 /// and writes nothing.
@@ -39,6 +49,7 @@ impl Direct {
             reduce: |_, _, _| None,
             dot: |_, _| None,
             product: None,
+            program: None,
         }
     }
 
@@ -83,6 +94,15 @@ impl Direct {
     #[must_use]
     pub const unsafe fn with_dot(self, find: fn(DataType, usize) -> Option<Kernel>) -> Self {
         Self { dot: find, ..self }
+    }
+
+    /// Expressions of up to `limit` elements may call `program`.
+    ///
+    /// # Safety
+    /// It does what a [`ProgramKernel`] says.
+    #[must_use]
+    pub const unsafe fn with_program(self, program: ProgramKernel) -> Self {
+        Self { program: Some(program), ..self }
     }
 
     /// Products of two matrices with up to `limit` results may call `product`.

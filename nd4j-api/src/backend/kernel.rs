@@ -10,7 +10,7 @@ use std::sync::atomic::{Ordering, compiler_fence};
 
 use nd4j_buffer::{DataType, Element, with_element};
 
-pub use super::direct::{Direct, ProductKernel};
+pub use super::direct::{Direct, ProductKernel, ProgramKernel};
 use super::{MapOp, Program, StepKind};
 
 /// Computes `out[i] = f(a[i], b[i], c[i])` for each `i` below `len`.

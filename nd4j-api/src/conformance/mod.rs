@@ -86,6 +86,8 @@ suites! {
     Hooks hooks hooks::hooks;
     /// Counts, variances, norms, `logsumexp` and softmax, beside their lowerings.
     Composites composites composites::composites;
+    /// Several results from one pass, reductions of rows within one, and reductions of segments.
+    Fusions fusions composites::fusions;
 }
 
 /// Makes a module with a `#[test]` for each [`Suite`](crate::conformance::Suite), on the backend that

@@ -31,7 +31,7 @@ macro_rules! views {
             $(
                 $(#[$doc])*
                 $(#[doc = concat!("\n# Errors\n", $errors)])?
-                #[inline]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn $name(&self, $($arg: $type),*) -> returns!(NdView<'_, Self::Elem, Self::Backend> $(, $result)?) {
                     let $layout = self.layout();
                     let view = |layout| NdView::new(self.raw_input().with_layout(layout), self.backend().clone());

@@ -7,7 +7,10 @@ use std::cmp::Reverse;
 use super::body::{Body, Kind, Pace, Value};
 
 /// The most copies of a body that are interleaved, so that each hides the others' latency.
-const MOST_COPIES: usize = 4;
+const MOST_COPIES: usize = 8;
+
+/// How many independent operations keep a processor busy: four units, each three cycles deep.
+const IN_FLIGHT: usize = 12;
 
 /// The most nodes in all those copies, which should fit the processor's cache of decoded instructions.
 const MOST_NODES: usize = 320;
@@ -93,12 +96,16 @@ impl<'a> Allocation<'a> {
         }
         let mut this = Self { body, copies: 1, registers, uses, homes, first_free, slots: 0 };
 
-        // A trial shows how many registers one copy needs. Those that the copies leave become homes.
-        let needed = Pass::new(&this, Pace::Element, 1, true).run().peak.max(1);
-        let count = nodes.iter().filter(|node| node.pace == Pace::Element).count();
-        let shared = registers - kept.len().min(registers / 2);
-        this.copies = 1 << (shared / needed).min(MOST_NODES / count).clamp(1, MOST_COPIES).ilog2();
-        let spare = registers - (needed * this.copies + 1).clamp(FEWEST, registers);
+        // A trial shows how many registers one copy needs: for what it computes, and to read nothing twice.
+        let (needed, wanted) = Pass::new(&this, Pace::Element, 1, true).run().peaks;
+        let (count, chain) = work(body);
+        let room = (registers - kept.len().min(registers / 2)) / needed.max(1);
+        let copies = (IN_FLIGHT * chain / count).min(room).min(MOST_NODES / count);
+        this.copies = 1 << copies.clamp(1, MOST_COPIES).ilog2();
+        let [needed, wanted] = [needed, wanted].map(|each| each * this.copies + 1);
+        let working = registers.saturating_sub(kept.len()).max(registers / 2).clamp(needed, wanted);
+        // The others become homes.
+        let spare = registers - working.clamp(FEWEST, registers);
         for &node in kept.iter().take(spare) {
             this.registers -= 1;
             this.homes[node] = this.homes[node].map(|(slot, _)| (slot, Some(this.registers as u8)));
@@ -124,6 +131,17 @@ impl<'a> Allocation<'a> {
     }
 }
 
+/// How many nodes are computed for each vector, and the most of them that wait for each other in turn.
+fn work(body: &Body) -> (usize, usize) {
+    let mut chains = vec![0; body.nodes.len()];
+    for (index, node) in body.nodes.iter().enumerate() {
+        if node.pace == Pace::Element && !body.is_stored(index) {
+            chains[index] = 1 + node.args().iter().map(|&arg| chains[arg]).max().unwrap_or(0);
+        }
+    }
+    (chains.iter().filter(|&&chain| chain > 0).count(), chains.into_iter().max().unwrap_or(0))
+}
+
 /// One copy of one node's value.
 #[derive(Clone, Copy)]
 struct State {
@@ -145,8 +163,8 @@ struct Pass<'a> {
     holders: Vec<Option<usize>>,
     free_slots: Vec<usize>,
     slots: usize,
-    /// The most values that were in registers between two instructions.
-    peak: usize,
+    /// The most values that were in registers between two instructions: computed ones, and any.
+    peaks: (usize, usize),
     instructions: Vec<Instruction>,
 }
 
@@ -174,7 +192,7 @@ impl<'a> Pass<'a> {
             holders,
             free_slots,
             slots,
-            peak: 0,
+            peaks: (0, 0),
             instructions,
         }
     }
@@ -228,7 +246,9 @@ impl<'a> Pass<'a> {
             Place::Slot(slot) if slot >= all.first_free => Some(slot),
             _ => None,
         }));
-        self.peak = self.peak.max(self.holders.iter().flatten().count());
+        let held = self.holders.iter().flatten();
+        let computed = held.clone().filter(|&&it| self.states[it].saved.is_none()).count();
+        self.peaks = (self.peaks.0.max(computed), self.peaks.1.max(held.count()));
     }
 
     /// Brings an argument to a register that is not `in_use`, unless it `may_stay` and had better.
@@ -266,8 +286,11 @@ impl<'a> Pass<'a> {
 
     /// An empty register that is not `in_use`.
     fn vacate(&mut self, in_use: u32) -> u8 {
-        let wait =
-            |&register: &usize| self.holders[register].map_or(NEVER, |it| self.states[it].next_use);
+        // Of two that are next needed by one node, the one that is in memory already goes first.
+        let wait = |&register: &usize| {
+            let state = self.holders[register].map(|it| self.states[it]);
+            state.map_or((NEVER, true), |it| (it.next_use, it.saved.is_some()))
+        };
         let candidates = (0..self.holders.len()).filter(|register| in_use >> register & 1 == 0);
         let register = candidates.rev().max_by_key(wait).expect("there are enough registers");
         if let Some(number) = self.holders[register].take() {

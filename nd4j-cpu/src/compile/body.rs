@@ -154,6 +154,10 @@ impl Body {
 
     pub(super) fn resized(&mut self, op: Op, size: usize, args: &[Value]) -> Value {
         let pace = args.iter().map(|&arg| self.nodes[arg].pace).fold(Pace::Never, Pace::max);
-        self.push(Kind::Compute(op), size, pace, args)
+        // An equal node would come after its arguments.
+        let is_equal = |it: &Node| (it.kind, it.size, it.args()) == (Kind::Compute(op), size, args);
+        let mut later = args.iter().copied().max().unwrap_or(0)..self.nodes.len();
+        let known = later.find(|&node| is_equal(&self.nodes[node]));
+        known.unwrap_or_else(|| self.push(Kind::Compute(op), size, pace, args))
     }
 }

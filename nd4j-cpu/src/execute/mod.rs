@@ -15,6 +15,7 @@ mod stretch;
 mod tape;
 #[cfg(all(test, unix, target_arch = "x86_64"))]
 mod tests;
+pub(crate) mod tiny;
 mod tree;
 
 use std::ops::Range;
@@ -64,7 +65,9 @@ impl Bound<'_> {
 
 #[inline(always)]
 fn reading<'a>(inputs: &'a [Input<'_>]) -> SmallVec<[Operand<'a>; 16]> {
-    inputs.iter().map(Operand::reading).collect()
+    let mut all = SmallVec::new();
+    inputs.iter().for_each(|input| all.push(Operand::reading(input)));
+    all
 }
 
 /// How the work is cut, which the sink decides from the shape and the strides.
@@ -132,7 +135,7 @@ pub(crate) unsafe fn map(
     }
     let grid = Grid::new(layout.shape(), &outputs[0], inputs.iter().chain(&outputs[1..]));
     let entry = Entry::find(Recipe { steps, results, repeated: grid.repeated(&inputs) }, machine)?;
-    let tape = entry.tape(layout.len(), machine);
+    let tape = entry.tape(layout.len(), program.constants(), machine);
     let bound = Bound { tape, machine, inputs: &inputs, constants: program.constants() };
     let (store, cut) = Store::new(layout, &outputs, grid, &bound);
     // SAFETY: the operands are a map's, and the cut is the store's own.
@@ -149,7 +152,7 @@ pub(crate) unsafe fn reduce(op: &Op<'_>, program: &Program, machine: &Machine) -
     let (fold, grid, steps) = Fold::new(op, program, &inputs, machine)?;
     let recipe = Recipe { steps, results: &[steps.len() - 1], repeated: grid.repeated(&inputs) };
     let entry = Entry::find(recipe, machine)?;
-    let tape = entry.tape(len, machine);
+    let tape = entry.tape(len, program.constants(), machine);
     let bound = Bound { tape, machine, inputs: &inputs, constants: program.constants() };
     // SAFETY: the operands are a reduction's, and the cut is the fold's own.
     unsafe { execute(&bound, &fold.cut(grid, &bound, len), len, &fold) };

@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::ptr::null;
 
 use nd4j_api::backend::{Op, Program, ReduceOp};
-use nd4j_api::{Element, with_element};
 
+use super::stage::{Constant, constant};
 use super::tape::Recipe;
 use super::{Bound, Cut, Entry, Grid, Shelf, Stage, Tile, fold, reading, tree};
 use crate::kernels::{Columns, Copier, Partial, Plane, Reducer, Runs, Transfer};
@@ -29,7 +29,7 @@ struct Segments<'a> {
     reducer: &'a Reducer,
     runs: unsafe fn(&Runs),
     /// The result for an empty segment.
-    empty: [u64; 2],
+    empty: Constant,
     output: Operand<'a>,
     copy: Copier,
 }
@@ -54,18 +54,15 @@ pub(crate) unsafe fn run(
     };
     let recipe = Recipe { steps, results: &[steps.len() - 1], repeated: grid.repeated(&inputs) };
     let entry = Entry::find(recipe, machine)?;
-    let tape = entry.tape(layout.len(), machine);
+    let tape = entry.tape(layout.len(), program.constants(), machine);
     let bound = Bound { tape, machine, inputs: &inputs, constants: program.constants() };
     let capacity = TILE / tape.widest;
     grid.width = grid.len(grid.col_axis).min(capacity);
     grid.height = grid.len(grid.row_axis).min(capacity / grid.width).min(fold::MOST_ROWS);
 
     let (reducer, mut empty) = (machine.kernels.reducer(how, program.dtype())?, [0; 2]);
-    with_element!(program.dtype(), T => {
-        let identity = if how == ReduceOp::Product { T::ONE } else { T::ZERO };
-        // SAFETY: no element is larger or more aligned than this.
-        unsafe { (&raw mut empty).cast::<T>().write(identity) }
-    });
+    // SAFETY: it is this function's own.
+    unsafe { constant(&raw mut empty, (how == ReduceOp::Product).into(), program.dtype()) };
     let copy = machine.kernels.copier(output.size);
     let segments = Segments { offsets, reducer, runs: reducer.runs?, empty, output, copy };
     let cut = Cut { grid, cost: 0, kept: 0, has_registers: true, looks_ahead: false, streams: 1 };

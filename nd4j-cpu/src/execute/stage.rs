@@ -2,7 +2,8 @@
 
 use std::ptr::{null, null_mut};
 
-use nd4j_api::{Element, with_element};
+use nd4j_api::buffer::Scalar;
+use nd4j_api::{DataType, Element, with_element};
 use smallvec::SmallVec;
 
 use super::tape::{Call, Origin, Routine};
@@ -66,7 +67,18 @@ impl Slot {
 }
 
 /// Room for a constant of any type.
-type Constant = [u64; 2];
+pub(super) type Constant = [u64; 2];
+
+/// Writes `number` as a `dtype`, and says where.
+///
+/// # Safety
+/// `room` is writable.
+#[inline(always)]
+pub(super) unsafe fn constant(room: *mut Constant, number: Scalar, dtype: DataType) -> *mut u8 {
+    // SAFETY: no element is larger or more aligned than the room.
+    with_element!(dtype, T => unsafe { room.cast::<T>().write(T::from_scalar(number)) });
+    room.cast()
+}
 
 impl Stage<'_> {
     /// Lends `body` a stage. Sources that are not `read_in_place` are copied to registers. Those must
@@ -83,8 +95,7 @@ impl Stage<'_> {
         let frame = bytes * tape.registers + tape.code.as_ref().map_or(0, |code| code.frame);
         let each = size_of::<Cursor>() + size_of::<Constant>() + size_of::<Slot>();
         // SAFETY: after the registers and the frame, the scratch has aligned room for a cursor, a constant
-        // and a slot for each value. No element is larger or more aligned than a constant, nor has
-        // padding. A constant that is not read in place has a register, with room for any tile.
+        // and a slot for each value. A constant that is not read in place has a register, with room for any tile.
         with_scratch(frame + count * each, |scratch: *mut u8| unsafe {
             let cursors = scratch.add(frame).cast::<Cursor>();
             let rooms = cursors.add(count).cast::<Constant>();
@@ -109,8 +120,7 @@ impl Stage<'_> {
                         }
                     }
                     Origin::Constant(at) => {
-                        let (ptr, number) = (rooms.add(index).cast::<u8>(), constants[at]);
-                        with_element!(value.dtype, T => ptr.cast::<T>().write(T::from_scalar(number)));
+                        let ptr = constant(rooms.add(index), constants[at], value.dtype);
                         if value.is_repeated || !has_registers {
                             slot.ptr = ptr;
                         } else {

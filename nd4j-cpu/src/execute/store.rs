@@ -71,7 +71,10 @@ impl<'a> Store<'a> {
             if conflicts { (Delivery::Copied, true) } else { (Delivery::Moved, false) }
         } else if is_one_call && !is_crossed && {
             // One call that reads and writes where the operands are may as well do a task's worth.
-            grid.fit((machine.grain >> cost.ilog2()).max(64));
+            // Work that may be shared needs enough tiles to halve evenly.
+            let (whole, len) = (machine.grain >> cost.ilog2(), layout.len());
+            let is_shared = len.saturating_mul(cost) >= machine.grain / 2;
+            grid.fit(if is_shared { whole.min(len / 8 + 63) } else { whole }.max(64));
             bound.runs().all(|input| grid.has_rows(input)) && have_rows(&grid)
         } {
             (Delivery::Written, false)

@@ -78,12 +78,14 @@ pub(super) enum Routine {
 const NONE: usize = usize::MAX;
 
 impl Tape {
-    /// With a `compiler`, the steps that it knows are gathered in loops. The answer is `None` if some
-    /// step has no kernel, or if there is no memory for the code.
+    /// With a `compiler`, the steps that it knows are gathered in loops, which read the second
+    /// step of each pair of `twins`, two constants, for the first. The answer is `None` if some step has no kernel, or
+    /// if there is no memory for the code.
     pub(super) fn new(
         recipe: Recipe<'_>,
         kernels: &'static Kernels,
         mut compiler: Option<Compiler>,
+        twins: &[(usize, usize)],
     ) -> Option<Self> {
         let Recipe { steps, results, .. } = recipe;
         let mut groups = stretch::groups(steps, compiler.is_some());
@@ -114,6 +116,9 @@ impl Tape {
         let mut places = vec![NONE; steps.len()];
         let sources = (0..steps.len()).filter(|&step| group_of[step] == NONE);
         sources.zip(0..).for_each(|(step, value)| places[step] = value);
+        for &(one, other) in twins.iter().filter(|it| !is_spread[it.0] && !is_spread[it.1]) {
+            places[one] = places[other];
+        }
         for (number, group) in groups.iter().enumerate() {
             let mut costs = group.steps.iter().map(|&index| {
                 let step = &steps[index];
@@ -198,35 +203,34 @@ impl Tape {
     ) -> Option<(Body, Vec<usize>)> {
         let touched = computed.iter().flat_map(|&step| steps[step].args().chain([step]));
         let sizes = touched.chain(written.iter().copied()).map(|step| steps[step].dtype().size());
-        let (mut body, mut read) = (Body::new(sizes.max()?), Vec::new());
-        let mut known = Vec::new();
-        let mut value = |body: &mut Body, known: &mut Vec<_>, step: usize| {
-            known.iter().rfind(|&&(it, _)| it == step).map(|&(_, value)| value).unwrap_or_else(
-                || {
-                    let pace = match self.values[places[step]] {
-                        Value { is_repeated: false, .. } => Pace::Element,
-                        Value { origin: Origin::Input(_), .. } => Pace::Row,
-                        _ => Pace::Never,
-                    };
-                    read.push(places[step]);
-                    let value = body.read(steps[step].dtype(), pace);
-                    known.push((step, value));
-                    value
-                },
-            )
+        let mut body = Body::new(sizes.max()?);
+        // The value in the body of each step that it has computed, and of each place that it has read.
+        let (mut known, mut loaded) = (Vec::new(), Vec::new());
+        let find = |all: &[(usize, _)], key| all.iter().rfind(|it| it.0 == key).map(|it| it.1);
+        let mut value = |body: &mut Body, known: &[_], step: usize| {
+            find(known, step).or_else(|| find(&loaded, places[step])).unwrap_or_else(|| {
+                let pace = match self.values[places[step]] {
+                    Value { is_repeated: false, .. } => Pace::Element,
+                    Value { origin: Origin::Input(_), .. } => Pace::Row,
+                    _ => Pace::Never,
+                };
+                let value = body.read(steps[step].dtype(), pace);
+                loaded.push((places[step], value));
+                value
+            })
         };
         for &index in computed {
             let (step, mut args) = (&steps[index], [0; 3]);
             for (k, arg) in step.args().enumerate() {
-                args[k] = value(&mut body, &mut known, arg);
+                args[k] = value(&mut body, &known, arg);
             }
             let from = steps[step.args().next()?].dtype();
             known.push((index, body.step(step.kind(), from, step.dtype(), args)?));
         }
-        let result = |&step: &usize| (value(&mut body, &mut known, step), steps[step].dtype());
+        let result = |&step: &usize| (value(&mut body, &known, step), steps[step].dtype());
         let results: Vec<_> = written.iter().map(result).collect();
         body.write(&results);
-        Some((body, read))
+        Some((body, loaded.into_iter().map(|(place, _)| place).collect()))
     }
 
     /// Gives each value that a call writes a register that nothing still needed is in.

@@ -80,7 +80,11 @@ unsafe fn execute<T: Number>(
 
 /// How many tasks so many `cycles` are worth.
 fn task_count(cycles: f32, machine: &Machine) -> usize {
-    let affordable = (cycles * cost::CYCLE as f32 / machine.grain as f32) as usize;
+    let work = (cycles * cost::CYCLE as f32) as usize;
+    let affordable = match work / machine.grain {
+        ..2 if machine.shares_little(work) => 2,
+        wakings => wakings,
+    };
     if affordable < 2 {
         return 1;
     }

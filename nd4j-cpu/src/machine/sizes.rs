@@ -1,20 +1,31 @@
 //! Cut-offs and block sizes. The timings are from an EPYC with caches of 32 KiB, 512 KiB and 32 MiB.
 
 use super::{Machine, cost};
-use crate::threads::thread_count;
+use crate::threads::{is_helper_due, thread_count};
 
 /// More tasks than threads let the quick ones make up for any that start late.
 const TASKS_PER_THREAD: usize = 8;
+
+/// How many wakings' worth of little work is done alone before one is risked.
+const PATIENCE: usize = 64;
 
 impl Machine {
     /// How many tasks to make of `elements` that have this [`cost`] each.
     #[inline]
     pub(crate) fn tasks(&self, elements: usize, cost: usize) -> usize {
         let work = elements.saturating_mul(cost);
-        match work >= 2 * self.grain && thread_count() > 1 {
+        match work >= self.grain / 2 && thread_count() > 1 {
+            true if work < 2 * self.grain => 1 + usize::from(self.shares_little(work)),
             true => (work / self.grain).min(thread_count().saturating_mul(TASKS_PER_THREAD)),
             false => 1,
         }
+    }
+
+    /// Whether to halve `work` that would not repay the waking of a helper. Handing a task to one that is
+    /// awake takes a sixth as long, so a run of such work wakes one.
+    #[inline]
+    pub(crate) fn shares_little(&self, work: usize) -> bool {
+        work >= self.grain / 2 && is_helper_due(work, self.grain.saturating_mul(PATIENCE))
     }
 
     /// Whether `steps` that have taken this [`cost`] so far have earned their compiling.

@@ -3,6 +3,7 @@
 //! Rayon's threads fall asleep within microseconds, and waking one costs more than a mid-sized
 //! operation. So helpers in the global pool linger briefly and watch for the next job.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -36,6 +37,16 @@ pub(super) fn summon(job: &Arc<Job>, count: usize) {
             }
         }
     }
+}
+
+/// Whether a helper is watching for a job, or else this thread has done `enough` of such `work` alone
+/// to wake one for what may follow.
+pub(crate) fn is_helper_due(work: usize, enough: usize) -> bool {
+    thread_local!(static ALONE: Cell<usize> = const { Cell::new(0) });
+    let alone = ALONE.get().saturating_add(work);
+    let is_due = SERVING.load(Relaxed) > 0 || alone >= enough;
+    ALONE.set(if is_due { 0 } else { alone });
+    is_due && !job::is_running_here()
 }
 
 /// Counts one more helper, unless there are `limit` already.

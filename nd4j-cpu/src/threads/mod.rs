@@ -18,6 +18,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub use each::par_for_each;
 pub(crate) use each::threads_at_hand;
+pub(crate) use helpers::is_helper_due;
 use job::Job;
 pub(crate) use split::for_each_range;
 

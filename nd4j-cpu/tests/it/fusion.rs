@@ -154,7 +154,7 @@ fn rows_reduce_as_an_axis_that_is_kept() -> Result<()> {
     }
     // In blocks: of many rows, of one row each, and cut on a later axis. The last is too long for one.
     for (seed, shape) in
-        [&[2900, 50][..], &[9, 17_000], &[3, 5, 2, 6000], &[2, 140_000]].into_iter().enumerate()
+        [&[5000, 50][..], &[8, 20_000], &[3, 3, 2, 12_000], &[2, 140_000]].into_iter().enumerate()
     {
         for more in 0..3 {
             strict(|| check::<f64, _>(&Cpu, &mut Rng::with_seed(seed as u64 * 3 + more), shape))?;
@@ -187,7 +187,7 @@ fn each_row_has_its_own_length() -> Result<()> {
 #[test]
 fn statistics_in_blocks_are_those_of_each_row() -> Result<()> {
     let rng = &mut Rng::with_seed(1);
-    let mut a = Array::from_fn([2, 150, 500], |_| rng.f64())?;
+    let mut a = Array::from_fn([2, 150, 900], |_| rng.f64())?;
     a.slice_mut(s![1, 7])?.mul_in_place(1e300)?;
     let (soft, logs, deviations) = (a.softmax(-1)?, a.logsumexp_axis(-1)?, a.std_axis(-1, 1.0)?);
     for (i, j) in (0..2).flat_map(|i| (0..150).map(move |j| (i, j))) {

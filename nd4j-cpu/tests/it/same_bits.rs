@@ -89,3 +89,23 @@ fn operators() {
         check::<Complex32>(seed);
     }
 }
+
+/// A short expression that is repeated comes to be compiled, and its loop is then called without a plan.
+#[test]
+fn repetition_changes_nothing() {
+    for len in [1, 7, 16, 300, 4096] {
+        let rng = &mut Rng::with_seed(len as u64);
+        let [a, b] = [len, 1].map(|len| Array::from_fn([len], |_| value::<f32>(rng)).unwrap());
+        for _ in 0..1000 / len.isqrt() {
+            let (c, mut x) = (value::<f32>(rng), a.clone());
+            x.update(|x| (x.clone() * &b + c).greater(&a).select(x.clone(), x.sqrt() - 2.0))
+                .unwrap();
+            assert!(
+                bits(&x)
+                    == bits(
+                        &(&a * &b + c).greater(&a).unwrap().select(&a, a.sqrt() - 2.0).unwrap()
+                    )
+            );
+        }
+    }
+}

@@ -63,7 +63,7 @@ fn assert_same_bits(cases: u64, case: impl Fn(u64, &mut Rng) -> Result<Vec<u64>>
 fn each_step_agrees_with_the_reference() {
     let types = Vec::from_iter(DataType::ALL.iter().copied().filter(|&it| has_lanes(it)));
     for level in levels() {
-        for suite in [Suite::Functions, Suite::Casts, Suite::Programs] {
+        for suite in [Suite::Functions, Suite::Casts, Suite::Programs, Suite::Fusions] {
             on(level, true, || Kit::new(Chosen).types(&types).run(suite)).unwrap();
         }
     }
@@ -74,7 +74,7 @@ fn each_step_keeps_its_bits_at_every_pair_of_edges() {
     assert_same_bits(1, |_, _| programs::every_step());
 }
 
-/// Four interleaved vectors hold up to 64 elements.
+/// Interleaved vectors hold up to 128 elements.
 #[test]
 fn random_programs_keep_their_bits_at_every_length() {
     assert_same_bits(300, |case, rng| {
@@ -94,6 +94,20 @@ fn long_programs_keep_their_bits_over_many_tiles() {
 #[test]
 fn more_values_and_operands_than_registers_keep_their_bits() {
     assert_same_bits(70, |case, rng| programs::crowded(rng, 1 + case as usize));
+}
+
+#[test]
+fn constants_that_were_equal_may_come_to_differ() {
+    for level in levels() {
+        on(level, true, || {
+            let a = Chosen.full([9], 3.0).unwrap();
+            for (one, other) in [(2.0, 2.0), (5.0, 5.0), (2.0, 5.0), (0.0, -0.0), (7.0, 7.0)] {
+                let (x, y) = (a.expr() * one, a.expr() * other).eval().unwrap();
+                let bits = [x.to_vec()[8], y.to_vec()[8]].map(f64::to_bits);
+                assert_eq!(bits, [3.0 * one, 3.0 * other].map(f64::to_bits));
+            }
+        });
+    }
 }
 
 #[test]
