@@ -13,6 +13,7 @@ ORACLES: dict[str, Callable[..., mp.mpf]] = {
     "Cbrt": lambda x: mp.sign(x) * mp.cbrt(abs(x)),
     "Exp2": lambda x: mp.power(2, x),
     "Log2": lambda x: mp.log(x, 2),
+    "LogAddExp": lambda a, b: max(a, b) + mp.log1p(mp.exp(-min(abs(a - b), 9999))),
     "Pow": mp.power,
     "Rem": lambda a, b: mp.sign(a) * mp.fmod(abs(a), abs(b)),
     "Remainder": mp.fmod,
@@ -21,7 +22,8 @@ ORACLES: dict[str, Callable[..., mp.mpf]] = {
 
 def error_in_ulp(function: str, operands: list[float], got: float) -> float:
     want = (ORACLES.get(function) or getattr(mp, function.lower()))(*map(mp.mpf, operands))
-    _, exponent = mp.frexp(want)
+    # A sum that cancels is judged by its negative term.
+    _, exponent = mp.frexp(max(abs(want), -max(operands)) if function == "LogAddExp" else want)
     return float(abs(got - want) / mp.ldexp(1, max(exponent - 53, -1074)))
 
 
@@ -32,7 +34,7 @@ def main() -> None:
             continue
         _, function, *numbers = line.split()
         a, b, got = map(float, numbers)
-        operands = [a, b] if function in ("Pow", "Atan2", "Rem", "Remainder") else [a]
+        operands = [a, b] if function in ("Pow", "Atan2", "LogAddExp", "Rem", "Remainder") else [a]
         # The test itself has checked the special values.
         if all(map(math.isfinite, [*operands, got])):
             found = (error_in_ulp(function, operands, got), operands)

@@ -23,6 +23,7 @@
 //! broadcasting and errors are settled before it sees a plan. It keeps these invariants:
 //!
 //! - Vector instructions are chosen at run time, so no compiler flag is needed.
+//! - Expressions become [compiled loops](set_compiled_loops), which give their kernels' bits.
 //! - No result depends on the number of threads, and no elementwise result on the layout.
 //! - Working memory is kept between operations, and does not grow with the arrays. A sort also
 //!   borrows room for the keys of one lane on each thread.

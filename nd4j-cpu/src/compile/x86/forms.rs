@@ -131,6 +131,7 @@ forms! {
 
     VMOVUPS: NP M0F 0x10 W0 W0 Load(1);
     VMOVUPD: P66 M0F 0x10 W0 W1 Load(1);
+    VMOVDQU8: PF2 M0F 0x6F __ W0 Load(1);
     VMOVUPS_OUT: NP M0F 0x11 W0 W0 Store(1);
     VMOVUPD_OUT: P66 M0F 0x11 W0 W1 Store(1);
     VPBROADCASTB: P66 M38 0x78 W0 W0 Broadcast(1);

@@ -76,14 +76,18 @@ impl<const EVEX: bool> Function<'_, EVEX> {
     fn read(&mut self, to: u8, operand: usize, copy: usize, size: usize) {
         let ((stored, pace), bytes) = (self.body.operands[operand], self.lanes * size);
         let (from, extend) = (self.elements(operand, copy), by_size(size, VPMOVZXBD, VPMOVZXBQ));
-        if pace == Pace::Element && self.extent != Extent::Single {
-            let form = if stored == 1 { extend } else { by_size(size, VMOVUPS, VMOVUPD) };
-            self.code.vector(Vector { masking: self.masking(true), ..form.of(bytes, to, from) });
-        } else if stored == 1 {
-            self.code.vector(VPBROADCASTB.of(16, to, from));
+        let (is_one, masking) =
+            (pace != Pace::Element || self.extent == Extent::Single, self.masking(true));
+        let load = match stored {
+            1 if is_one => VPBROADCASTB.of(16, to, from),
+            1 if self.extent == Extent::Masked => Vector { masking, ..VMOVDQU8.of(16, to, from) },
+            1 => return self.code.vector(extend.of(bytes, to, from)),
+            _ if is_one => return self.broadcast(to, from, size),
+            _ => Vector { masking, ..by_size(size, VMOVUPS, VMOVUPD).of(bytes, to, from) },
+        };
+        self.code.vector(load);
+        if stored == 1 {
             self.code.vector(extend.of(bytes, to, Rm::Register(to)));
-        } else {
-            self.broadcast(to, from, size);
         }
     }
 
@@ -161,8 +165,13 @@ impl<const EVEX: bool> Function<'_, EVEX> {
         /// A shuffle that brings the first and the third of four to the front.
         const EVEN: u8 = 0b10_00;
         if EVEX {
-            self.code.vector(VMOVUPS.of(64, to, from));
-            self.code.vector(VPMOVQD.of(64, to, Rm::Register(to)));
+            let from = if let Rm::Register(from) = from {
+                from
+            } else {
+                self.code.vector(VMOVUPS.of(64, to, from));
+                to
+            };
+            self.code.vector(VPMOVQD.of(64, from, Rm::Register(to)));
         } else {
             self.code.vector(Vector { immediate: EVEN, ..VPSHUFD.of(32, to, from) });
             self.code.vector(Vector { immediate: EVEN, ..VPERMQ.of(32, to, Rm::Register(to)) });
