@@ -30,7 +30,7 @@
 //! | `serde` | `Serialize` and `Deserialize` |
 //! | `bincode` | `to_bincode` and `from_bincode` for the same |
 //! | `caffe` | conversions between `DoubleTensor` and `caffe_blob::Blob<f64>` |
-//! | `fft`, `formats`, `ndarray`, `openblas` and each format | what they add to `nd4j-blas`; `npy` and `table` are on by default |
+//! | `fft`, `formats`, `ndarray`, `openblas`, `rand` and each format | what they add to `nd4j-blas`; `fft`, `npy` and `table` are on by default |
 
 #![forbid(unsafe_code)]
 
@@ -46,6 +46,7 @@ mod number;
 mod operand;
 mod operators;
 mod placeholder;
+mod random;
 mod store;
 mod tensor;
 mod types;

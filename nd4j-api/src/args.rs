@@ -183,6 +183,13 @@ impl<I: Indices> sealed::Axes for I {
     }
 }
 
+impl Axes for &AxisSet {}
+impl sealed::Axes for &AxisSet {
+    fn to_axes(&self) -> AxisSet {
+        (*self).clone()
+    }
+}
+
 impl Axes for RangeFull {}
 impl sealed::Axes for RangeFull {
     fn to_axes(&self) -> AxisSet {

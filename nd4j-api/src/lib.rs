@@ -51,6 +51,8 @@ pub use nd4j_buffer as buffer;
 pub use nd4j_buffer::{Complex, Complex32, Complex64, DataType, Element, bf16, f16, with_element};
 #[cfg(feature = "ndarray")]
 pub use ndarray;
+#[cfg(feature = "rand")]
+pub use rand_core;
 
 pub use args::{Axes, Indices, Keep, Shape, SignedIndex};
 pub use array::{
@@ -68,7 +70,10 @@ pub use interop::AsNdarray;
 pub use layout::{Layout, MAX_RANK, NewAxis, Offsets, Order, SliceItem, Span, broadcast_shapes};
 #[doc(hidden)]
 pub use ops::assert_close::{Compared, check_close};
-pub use random::{Bernoulli, Distribution, Normal, Rng};
+pub use random::{
+    Bernoulli, Beta, Binomial, Distribution, Exponential, Gamma, Multinomial, MultivariateNormal,
+    Normal, Parameter, Poisson, Replacement, Rng, StudentT,
+};
 pub use scalar::{Bitwise, ComplexNumber, Float, Inexact, Integer, Number, Ordered, RealNumber};
 
 /// What this crate's examples import in place of a real backend's prelude.

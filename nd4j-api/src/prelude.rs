@@ -15,4 +15,7 @@ pub use crate::{
     INDArray, INDArrayMut, Keep, NDArrayFactory, NdArray, NdView, NdViewMut, NewAxis, Number,
     Order, Result, bf16, f16, s,
 };
-pub use crate::{Bernoulli, Normal, Rng, assert_close};
+pub use crate::{
+    Bernoulli, Beta, Binomial, Exponential, Gamma, Multinomial, MultivariateNormal, Normal,
+    Poisson, Replacement, Rng, StudentT, assert_close,
+};

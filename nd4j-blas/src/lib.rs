@@ -34,6 +34,7 @@ mod buffer_util;
 mod copy;
 mod element;
 mod error;
+mod fit;
 mod linalg;
 mod matrix;
 mod options;
@@ -47,6 +48,7 @@ pub use blas::{Adjoint, Blas, MatrixOperand};
 pub use buffer_util::{BlasBufferUtil, BlasData};
 pub use element::BlasElement;
 pub use error::{LinalgError, LinalgErrorKind};
+pub use fit::polyfit;
 pub use linalg::{Cholesky, Eig, Eigh, Linalg, Lu, MatrixNorm, Qr, Svd, Using};
 pub use options::{Diagonal, Side, Triangle};
 #[cfg(feature = "openblas")]
@@ -62,5 +64,6 @@ pub mod prelude {
     pub use crate::{
         Adjoint, Blas, BlasBufferUtil, BlasElement, Cholesky, Diagonal, Eig, Eigh, Linalg,
         LinalgError, LinalgErrorKind, Lu, MatrixNorm, Portable, Provider, Qr, Side, Svd, Triangle,
+        polyfit,
     };
 }

@@ -75,6 +75,9 @@ pub(crate) fn run(op: &Op<'_>, machine: &Machine) -> Result<Outcome> {
             OpKind::Reduce { program, .. } | OpKind::Count { program, .. } => {
                 execute::reduce(op, program, machine)
             }
+            OpKind::Tally { program, .. } => execute::tally::run(op, program, machine),
+            OpKind::Partition { ranks, whole, .. } => order::partition(op, ranks, whole, machine)?,
+            OpKind::Sample { variates, .. } => random::sample(op, variates, machine),
             OpKind::Gemm { .. } => gemm::run(op, machine),
             OpKind::Scan { op: how, .. } => scan::run(op, how, machine),
             OpKind::Gather { .. } => index::gather(op, machine),

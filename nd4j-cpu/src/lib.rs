@@ -16,8 +16,8 @@
 //! the traits in [`ops`]. Everything in `nd4j-api` is exported here too, so this is the only
 //! dependency that a project needs.
 //!
-//! The feature `fft` adds fast, threaded [Fourier transforms](ops::Fourier). Without it they run on
-//! the reference kernel, on one thread.
+//! The default feature `fft` has the fast, threaded [Fourier transforms](ops::Fourier). Without it they
+//! run on the reference kernel, on one thread. The feature `rand` makes [`Rng`] a generator for `rand`.
 //!
 //! The crate owns how operations run on this machine, and knows nothing of what they mean: shapes,
 //! broadcasting and errors are settled before it sees a plan. It keeps these invariants:

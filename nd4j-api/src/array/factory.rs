@@ -219,7 +219,7 @@ constructors! {
     /// # Errors
     /// The distribution's parameters are invalid, or the shape is too large to allocate.
     fn random<T: Element>(backend, shape: impl Shape, distribution: impl Distribution<T>, rng: &mut Rng) -> Result {
-        let values = rng.array(backend, distribution.law()?, T::DTYPE, shape.as_shape());
+        let values = rng.array(backend, &distribution.sampler()?, T::DTYPE, shape.as_shape());
         Ok(NdArray::new(values.within("random")?, backend.clone()))
     }
 

@@ -46,7 +46,8 @@ pub(crate) mod sealed {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an array or a view",
-    note = "an `Expr` becomes an array by `.eval()?`, a `Result` by `?`, and an `AnyArray` by `.into_typed()?`"
+    label = "if this is a `Result`, a `?` is missing",
+    note = "an `Expr` becomes an array by `.eval()?`, and an `AnyArray` by `.into_typed()?`"
 )]
 pub trait INDArray: sealed::Readable + Sized + Send + Sync {
     /// The element type.

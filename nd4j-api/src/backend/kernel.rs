@@ -127,6 +127,7 @@ pub const fn is_cheap_step(kind: StepKind, dtype: DataType, result: DataType) ->
             matches!(dtype, DataType::F32 | DataType::F64)
                 && matches!(result, DataType::F32 | DataType::F64)
         }
+        StepKind::BetaInc => false,
         _ => true,
     }
 }
@@ -146,6 +147,15 @@ pub fn select<L: Loops>(dtype: DataType) -> Option<Kernel> {
     with_element!(dtype, T => L::kernel::<Select<T>>())
 }
 
+/// `L`'s kernel for the incomplete beta function of `dtype`, if that is `f32` or `f64`.
+pub fn betainc<L: Loops>(dtype: DataType) -> Option<Kernel> {
+    match dtype {
+        DataType::F32 => L::kernel::<BetaInc<f32>>(),
+        DataType::F64 => L::kernel::<BetaInc<f64>>(),
+        _ => None,
+    }
+}
+
 /// `L`'s kernel for the step at `index` of `program`. Inputs and constants have none.
 pub fn step<L: Loops>(program: &Program, index: usize) -> Option<Kernel> {
     let step = program.steps()[index];
@@ -154,6 +164,7 @@ pub fn step<L: Loops>(program: &Program, index: usize) -> Option<Kernel> {
         StepKind::Apply(op) => map::<L>(op, first),
         StepKind::Cast => cast::<L>(first, step.dtype()),
         StepKind::Select => select::<L>(step.dtype()),
+        StepKind::BetaInc => betainc::<L>(step.dtype()),
         _ => None,
     }
 }
@@ -213,6 +224,22 @@ impl<T: Element> ScalarFn for Select<T> {
     }
 }
 
+struct BetaInc<T>(PhantomData<T>);
+
+impl<T> sealed::Sealed for BetaInc<T> {}
+impl<T: Element> ScalarFn for BetaInc<T> {
+    const KIND: StepKind = StepKind::BetaInc;
+    type A = T;
+    type B = T;
+    type C = T;
+    type Out = T;
+
+    #[inline(always)]
+    fn apply(a: T, b: T, x: T) -> T {
+        crate::scalar::incomplete::beta(a.cast(), b.cast(), x.cast()).cast()
+    }
+}
+
 /// A [`ScalarFn`] for each row of the table and each type that it accepts.
 mod meanings {
     use libm::Libm;
@@ -221,7 +248,7 @@ mod meanings {
 
     use super::{Kernel, Loops, MapOp, ScalarFn, StepKind, sealed};
     use crate::backend::table::{map_ops, result_type};
-    use crate::scalar::{complex, gamma, real};
+    use crate::scalar::{complex, gamma, incomplete, real, special};
     use crate::{Number, Ordered};
 
     /// Returns from the enclosing function if `$dtype` is of the given kind.

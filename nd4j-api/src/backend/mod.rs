@@ -20,7 +20,7 @@ pub(crate) mod table;
 
 use std::fmt::Debug;
 
-pub use draw::{Draw, Law};
+pub use draw::{Draw, Family, Law, Variates};
 pub use engine::Sharing;
 pub(crate) use engine::{Engine, Storage, Written, faulty};
 pub use map_op::MapOp;

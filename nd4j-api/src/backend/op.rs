@@ -176,6 +176,15 @@ pub enum OpKind<'a> {
         /// Whether equal values are counted too.
         right: bool,
     },
+    /// The first elements of some [`Variates`](super::Variates), which define every bit of them.
+    ///
+    /// The two inputs are the parameters, which have been checked. All three are `f64` vectors of one length.
+    /// The output's stride is 1, and an input's is 1 or 0.
+    #[non_exhaustive]
+    Sample {
+        /// The elements, as a function of their position and parameters.
+        variates: &'a super::Variates,
+    },
     /// How many of a `bool` program's results are `true`, as an `i64`.
     ///
     /// This kind and those below are composites: a backend that declines one is handed simpler
@@ -256,6 +265,24 @@ pub enum OpKind<'a> {
         /// segments, which give 0 or 1.
         offsets: &'a [i64],
     },
+    /// `output[k]` is how many of an `i32` program's results are `k`, as an `i64`. Any others are left out.
+    ///
+    /// There is at least one input. They have one shape, with axes merged. The output is a vector without gaps.
+    #[non_exhaustive]
+    Tally {
+        /// The function of one element from each input.
+        program: &'a Program,
+    },
+    /// `output[b, j]` is the element that an ascending [`Sort`](Self::Sort) of `inputs[0][b, ..]` would put at
+    /// `ranks[j]`, or one that equals it. Any NaN stands for any other.
+    #[non_exhaustive]
+    Partition {
+        /// They ascend, and are within the lane.
+        ranks: &'a [usize],
+        /// Whether the output is instead the whole lane, in which each of those is at its rank, with none
+        /// greater before it and none less after it.
+        whole: bool,
+    },
 }
 
 impl OpKind<'_> {
@@ -281,10 +308,17 @@ impl OpKind<'_> {
             Self::Maps { .. } => "maps",
             Self::Rows { .. } => "rows",
             Self::Segments { .. } => "segments",
+            Self::Sample { .. } => "sample",
+            Self::Tally { .. } => "tally",
+            Self::Partition { .. } => "partition",
         }
     }
 
-    /// The program, if the kind has a lowering.
+    pub(crate) fn has_lowering(&self) -> bool {
+        self.composite().is_some() || matches!(self, Self::Partition { .. })
+    }
+
+    /// The program, if the kind has one and has a lowering.
     pub(crate) fn composite(&self) -> Option<&Program> {
         match self {
             Self::Count { program }
@@ -294,7 +328,8 @@ impl OpKind<'_> {
             | Self::Softmax { program, .. }
             | Self::Maps { program, .. }
             | Self::Rows { program, .. }
-            | Self::Segments { program, .. } => Some(program),
+            | Self::Segments { program, .. }
+            | Self::Tally { program } => Some(program),
             _ => None,
         }
     }

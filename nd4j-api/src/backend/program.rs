@@ -76,7 +76,7 @@ impl Step {
             StepKind::Input(_) | StepKind::Constant(_) => 0,
             StepKind::Cast | StepKind::Row(_) | StepKind::RowMean => 1,
             StepKind::Apply(op) => op.arity(),
-            StepKind::Select => 3,
+            StepKind::Select | StepKind::BetaInc => 3,
         };
         self.args.into_iter().take(count).map(|arg| arg as usize)
     }
@@ -114,4 +114,6 @@ pub enum StepKind {
     Row(ReduceOp),
     /// As [`Row`](Self::Row), for the sum over the length of that axis.
     RowMean,
+    /// The regularised incomplete beta function of two shapes and a point, all of one float type.
+    BetaInc,
 }

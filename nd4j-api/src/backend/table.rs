@@ -253,6 +253,52 @@ macro_rules! map_ops {
         Trigamma [trigamma trigamma_in_place trigamma_into] (1, Float, Same) {
             float |x| gamma::trigamma(x.cast()).cast(),
         }
+
+        /// Γ(x). It is NaN at the negative integers.
+        #[doc(alias = "tgamma")]
+        Gamma [gamma gamma_in_place gamma_into] (1, Float, Same) { float |x| special::gamma(x.cast()).cast(), }
+        /// The inverse of the error function.
+        Erfinv [erfinv erfinv_in_place erfinv_into] (1, Float, Same) { float |x| special::erfinv(x.cast()).cast(), }
+        /// exp(x²) erfc(x), which does not underflow.
+        Erfcx [erfcx erfcx_in_place erfcx_into] (1, Float, Same) { float |x| special::erfcx(x.cast()).cast(), }
+        /// The chance that a standard normal value is below x.
+        #[doc(alias = "norm_cdf")]
+        Ndtr [ndtr ndtr_in_place ndtr_into] (1, Float, Same) { float |x| special::ndtr(x.cast()).cast(), }
+        /// The logarithm of the chance that a standard normal value is below x, accurate in both tails.
+        LogNdtr [log_ndtr log_ndtr_in_place log_ndtr_into] (1, Float, Same) { float |x| special::log_ndtr(x.cast()).cast(), }
+        /// The standard normal value with this chance of being above another.
+        #[doc(alias = "probit")]
+        Ndtri [ndtri ndtri_in_place ndtri_into] (1, Float, Same) { float |x| special::ndtri(x.cast()).cast(), }
+        /// log(x / (1 - x)), the inverse of the sigmoid.
+        Logit [logit logit_in_place logit_into] (1, Float, Same) { float |x| special::logit(x.cast()).cast(), }
+        /// The modified Bessel function of the first kind, of order 0.
+        I0 [i0 i0_in_place i0_into] (1, Float, Same) { float |x| special::i0(x.cast()).cast(), }
+        /// The modified Bessel function of the first kind, of order 1.
+        I1 [i1 i1_in_place i1_into] (1, Float, Same) { float |x| special::i1(x.cast()).cast(), }
+        /// I₀(x) exp(-|x|), which does not overflow.
+        I0e [i0e i0e_in_place i0e_into] (1, Float, Same) { float |x| special::i0e(x.cast()).cast(), }
+        /// I₁(x) exp(-|x|), which does not overflow.
+        I1e [i1e i1e_in_place i1e_into] (1, Float, Same) { float |x| special::i1e(x.cast()).cast(), }
+        /// x log(y), which is 0 where x is, unless y is NaN.
+        Xlogy [xlogy xlogy_in_place xlogy_into] (2, Float, Same) {
+            float |x, y| special::times_log(x.cast(), y.cast(), f64::ln).cast(),
+        }
+        /// x log(1 + y), which is 0 where x is, unless y is NaN.
+        Xlog1py [xlog1py xlog1py_in_place xlog1py_into] (2, Float, Same) {
+            float |x, y| special::times_log(x.cast(), y.cast(), f64::ln_1p).cast(),
+        }
+        /// log |B(a, b)|.
+        Betaln [betaln betaln_in_place betaln_into] (2, Float, Same) {
+            float |a, b| special::betaln(a.cast(), b.cast()).cast(),
+        }
+        /// P(a, x): the chance that a gamma value of shape a, the first operand, is below x.
+        Gammainc [gammainc gammainc_in_place gammainc_into] (2, Float, Same) {
+            float |a, x| incomplete::gamma(a.cast(), x.cast())[0].cast(),
+        }
+        /// Q(a, x) = 1 - P(a, x), accurate where it is small.
+        Gammaincc [gammaincc gammaincc_in_place gammaincc_into] (2, Float, Same) {
+            float |a, x| incomplete::gamma(a.cast(), x.cast())[1].cast(),
+        }
     } };
 }
 pub(crate) use map_ops;

@@ -1,16 +1,18 @@
 //! The suites for operations along one axis.
 
+use std::collections::BTreeSet;
+
 use super::maps::shapes;
 use super::reductions::domain;
 use super::sample::Values;
 use super::tolerance::Tolerance;
 use super::trial::Trial;
-use crate::Result;
 use crate::backend::ReduceOp::{Max, Min, Product, Sum};
 use crate::ops::SearchSide;
 use crate::ops::scan::scan;
-use crate::ops::sort::{Sort, search};
-use crate::untyped::Graph;
+use crate::ops::sort::{Sort, partition, search};
+use crate::untyped::{Graph, Owned};
+use crate::{DataType, Layout, Result, plan};
 
 pub(super) fn scans(trial: &mut Trial<'_>) -> Result<()> {
     for op in [Sum, Product, Min, Max] {
@@ -68,6 +70,37 @@ pub(super) fn sorts(trial: &mut Trial<'_>) -> Result<()> {
                     )
                 },
             )?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn ranks(trial: &mut Trial<'_>) -> Result<()> {
+    for dtype in trial.types_where(|dtype| !dtype.is_complex()) {
+        for shape in shapes(dtype).filter(|shape| !shape.is_empty() && !shape.contains(&0)) {
+            let (axis, values) = (
+                trial.rng.usize(..shape.len()),
+                [Values::Wild, Values::Ties][trial.rng.usize(..2)],
+            );
+            let ranks =
+                Vec::from_iter(BTreeSet::from_iter((0..3).map(|_| trial.rng.usize(..shape[axis]))));
+            let (name, operand) = (
+                format!("the ranks {ranks:?} along axis {axis}"),
+                [trial.operand(dtype, shape, values)?],
+            );
+            trial.check(&name, &operand, Tolerance::Equal, &|engine, inputs| {
+                partition(engine, &inputs[0], axis, &ranks, false)
+            })?;
+            if dtype == DataType::I32 {
+                let operand = [trial.operand(dtype, shape, Values::Moderate)?];
+                trial.check("a tally", &operand, Tolerance::Equal, &|engine, inputs| {
+                    Graph::from(&inputs[0]).with_program(|program, inputs| {
+                        Owned::build(engine, DataType::I64, Layout::row_major(&[3])?, |it| {
+                            plan::tally(engine, program, inputs, it)
+                        })
+                    })
+                })?;
+            }
         }
     }
     Ok(())

@@ -47,7 +47,22 @@ pub(super) fn copies(trial: &mut Trial<'_>) -> Result<()> {
 }
 
 pub(super) fn functions(trial: &mut Trial<'_>) -> Result<()> {
-    for &op in MapOp::ALL {
+    each_of(trial, &MapOp::ALL[..MapOp::Gamma as usize])
+}
+
+pub(super) fn special_functions(trial: &mut Trial<'_>) -> Result<()> {
+    for dtype in trial.types_where(DataType::is_float) {
+        let operand = [trial.operand(dtype, &[200], Values::Moderate)?];
+        trial.check("betainc", &operand, Tolerance::Absolute(1024.0), &|engine, inputs| {
+            let [b, x] = [2.5, 0.375].map(|it| Term::number(it, dtype));
+            Graph::from(&inputs[0]).betainc(b, x).eval(engine)
+        })?;
+    }
+    each_of(trial, &MapOp::ALL[MapOp::Gamma as usize..])
+}
+
+fn each_of(trial: &mut Trial<'_>, ops: &[MapOp]) -> Result<()> {
+    for &op in ops {
         for dtype in trial
             .types_where(|dtype| op.accepts(if dtype.is_half() { DataType::F32 } else { dtype }))
         {

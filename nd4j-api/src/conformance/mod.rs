@@ -58,7 +58,7 @@ macro_rules! suites {
 suites! {
     /// Copies between every pair of layouts, which must leave the gaps of a destination alone.
     Copies copies maps::copies;
-    /// Each elementwise function on each type that it accepts, special values included.
+    /// Each elementwise function but the special ones, on each type that it accepts, special values included.
     Functions functions maps::functions;
     /// Conversions between each pair of types.
     Casts casts maps::casts;
@@ -88,6 +88,12 @@ suites! {
     Composites composites composites::composites;
     /// Several results from one pass, reductions of rows within one, and reductions of segments.
     Fusions fusions composites::fusions;
+    /// The functions from [`MapOp::Gamma`](crate::backend::MapOp::Gamma) on, and `betainc`.
+    SpecialFunctions special_functions maps::special_functions;
+    /// Draws whose parameters are arrays, which must agree bit for bit.
+    Samples samples draws::samples;
+    /// Tallies and partitions, beside their lowerings.
+    Ranks ranks lanes::ranks;
 }
 
 /// Makes a module with a `#[test]` for each [`Suite`](crate::conformance::Suite), on the backend that

@@ -23,7 +23,9 @@ impl Tolerance {
         match op {
             _ if dtype.is_complex() => Self::Absolute(if op == Pow { 128.0 } else { 16.0 }),
             Lgamma | Digamma | Trigamma | LogAddExp => Self::Absolute(64.0),
-            Erfc => Self::Relative(32.0),
+            Erfc | Gamma | Erfinv | Erfcx | Ndtr | LogNdtr | Ndtri | Logit => Self::Relative(32.0),
+            I0 | I1 | I0e | I1e | Xlogy | Xlog1py => Self::Relative(32.0),
+            Betaln | Gammainc | Gammaincc => Self::Absolute(1024.0),
             Pow | Atan2 | Hypot | Cbrt | Arg | Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p
             | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh
             | Sigmoid | Erf => Self::Relative(6.0),

@@ -13,7 +13,7 @@ pub(crate) use operand::{Borrowed, check_device};
 use crate::backend::MapOp;
 use crate::error::ResultExt;
 use crate::untyped::{Graph, Term};
-use crate::{Backend, INDArray, NdArray, NdView, Ordered, Result};
+use crate::{Backend, Float, INDArray, NdArray, NdView, Ordered, Result};
 
 /// A chain of elementwise operations that runs in one pass, with no intermediate arrays.
 ///
@@ -95,6 +95,15 @@ impl<'a, T: Element, B: Backend> Expr<'a, T, B> {
         T: Ordered,
     {
         self.maximum(low).minimum(high)
+    }
+
+    /// Iₓ(a, b): the chance that a beta value with this shape and `b` is below `x`.
+    pub fn betainc(mut self, b: impl Operand<T, B> + 'a, x: impl Operand<T, B> + 'a) -> Self
+    where
+        T: Float,
+    {
+        let (b, x) = (self.admit(b), self.admit(x));
+        Self::new(self.graph.betainc(b, x), self.backend)
     }
 
     /// Computes the values, in one pass.

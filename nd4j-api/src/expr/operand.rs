@@ -133,6 +133,32 @@ arrays! {
     };
 }
 
+/// Nothing implements this, and that is how a `Result` gets a message of its own.
+#[diagnostic::on_unimplemented(
+    message = "this operand is a `Result`: add `?` to get the array in it",
+    label = "a `?` is missing here"
+)]
+pub trait Unwrapped {}
+
+macro_rules! results {
+    ($($result:ty),*) => {$(
+        #[doc(hidden)]
+        impl<T: Element, B: Backend, E: Unwrapped> Operand<T, B> for $result {}
+        impl<T: Element, B: Backend, E: Unwrapped> IntoTerm<T, B> for $result {
+            fn peek(&self) -> Peek<'_, T> {
+                unreachable!("there is no such operand")
+            }
+            fn operand_backend(&self) -> Option<&B> {
+                None
+            }
+            fn into_term<'a>(self) -> Term<'a> where Self: 'a {
+                unreachable!("there is no such operand")
+            }
+        }
+    )*};
+}
+results!(Result<NdArray<T, B>, E>, &Result<NdArray<T, B>, E>, Result<NdView<'_, T, B>, E>, &Result<NdView<'_, T, B>, E>, Result<T, E>);
+
 impl<T: Element, B: Backend> Operand<T, B> for Expr<'_, T, B> {}
 impl<T: Element, B: Backend> IntoTerm<T, B> for Expr<'_, T, B> {
     #[inline]

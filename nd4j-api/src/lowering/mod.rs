@@ -4,6 +4,7 @@
 //! allows it. It also defines the results that a fused kernel must give.
 
 mod blocks;
+mod counting;
 mod exponentials;
 mod maps;
 mod moments;
@@ -14,6 +15,7 @@ pub(crate) mod reducer;
 mod segments;
 
 pub use blocks::RowBlocks;
+pub(crate) use counting::tally;
 pub(crate) use maps::{Passes, by_rows, separately};
 use nd4j_buffer::DataType;
 pub(crate) use recovery::{is_clear, least_normal};
@@ -27,6 +29,9 @@ use crate::untyped::{Graph, Values};
 
 /// Runs `op` as simpler operations, if it is a composite.
 pub(crate) fn run(engine: &dyn Engine, op: &Op<'_>) -> Option<Result<Written>> {
+    if let OpKind::Partition { ranks, whole } = op.kind {
+        return Some(counting::partition(engine, &op.inputs[0], ranks, whole, op.output.whole()));
+    }
     let (program, inputs) = (op.kind.composite()?, op.inputs);
     let mut outputs: SmallVec<[_; 4]> = op.outputs().map(Output::whole).collect();
     let several = |results| Values { program, inputs, results };
@@ -35,6 +40,9 @@ pub(crate) fn run(engine: &dyn Engine, op: &Op<'_>) -> Option<Result<Written>> {
         OpKind::Rows { results, .. } => by_rows(engine, several(results), &outputs),
         OpKind::Segments { op, offsets, .. } => {
             segments(engine, &Graph::of_program(program, inputs), (op, offsets), outputs.remove(0))
+        }
+        OpKind::Tally { .. } => {
+            tally(engine, Graph::of_program(program, inputs), outputs.remove(0))
         }
         _ => over_axes(engine, op, Graph::of_program(program, inputs)),
     })

@@ -173,6 +173,21 @@ macro_rules! declare {
                 self.expr().clip(low, high).eval().within("clip")
             }
 
+            /// Iₓ(a, b): the chance that a beta value with this shape and `b` is below `x`.
+            ///
+            /// # Errors
+            /// The shapes do not broadcast.
+            fn betainc(
+                &self,
+                b: impl Operand<Self::Elem, Self::Backend>,
+                x: impl Operand<Self::Elem, Self::Backend>,
+            ) -> Result<NdArray<Self::Elem, Self::Backend>>
+            where
+                Self::Elem: Float,
+            {
+                self.expr().betainc(b, x).eval().within("betainc")
+            }
+
             /// `yes` where this mask holds, and otherwise `no`.
             ///
             /// # Errors

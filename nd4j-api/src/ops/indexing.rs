@@ -190,7 +190,7 @@ macro_rules! writers {
 pub trait IndexingMut: INDArrayMut {
     writers! {
         #[doc(alias = "index_copy")]
-        put #[doc(alias("index_add", "bincount"))] put_add
+        put #[doc(alias = "index_add")] put_add
         take (axis: impl SignedIndex, indices: impl IndexArray<Self::Backend>) on_axis;
 
         put_along_axis put_add_along_axis

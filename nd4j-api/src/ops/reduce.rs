@@ -163,7 +163,6 @@ reductions! {
     |reducer, values| reducer.product(&values);
 
     /// The mean; NaN if there are no elements.
-    #[doc(alias = "average")]
     mean mean_axis (): Inexact => Same
     tiny |input, on| tiny_mean(on, input),
     |reducer, values| reducer.mean(&values);

@@ -2,12 +2,12 @@
 
 use nd4j_buffer::{DataType, Element};
 
-use super::SearchSide;
 use super::join::joined;
 use super::scan::{diff, neighbours, scan};
 use super::selection::{nonzero, take, unpermuted};
 use super::sort::{Sort, search};
 use super::stored::{Stored, apply, graph_of, vector, zeros};
+use super::{Indexing, SearchSide, concat};
 use crate::backend::{Engine, Input, MapOp, ReduceOp};
 use crate::error::ResultExt;
 use crate::untyped::{Graph, Owned, Term};
@@ -39,6 +39,23 @@ impl<T: Element, B: Backend> std::fmt::Debug for Unique<T, B> {
             .field("counts", &self.counts)
             .finish()
     }
+}
+
+/// A row's body has the distinct values of both arrays.
+macro_rules! combinations {
+    ($($(#[$doc:meta])* $name:ident |$a:ident, $b:ident| $body:expr;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Errors
+        /// The arrays are on different devices.
+        fn $name(
+            &self,
+            other: &impl INDArray<Elem = Self::Elem, Backend = Self::Backend>,
+        ) -> Result<NdArray<Self::Elem, Self::Backend>> {
+            let combine = |$a: NdArray<_, _>, $b: NdArray<_, _>| -> Result<_> { Ok($body) };
+            combine(self.unique(), other.unique()).within(stringify!($name))
+        }
+    )*};
 }
 
 /// The elements of an array as a set, whatever its shape.
@@ -96,6 +113,17 @@ pub trait Sets: INDArray {
         apply(self, "isin", |engine, values| {
             isin(engine, values, Stored::new(engine, graph_of(self.backend(), set)?)?.input())
         })
+    }
+
+    combinations! {
+        /// The distinct values that are in either array, ascending.
+        union1d |a, b| concat(0, [a, b])?.unique();
+        /// The distinct values that are in both arrays, ascending.
+        intersect1d |a, b| a.masked_select(a.isin(b)?)?;
+        /// The distinct values that are in this array and not in `other`, ascending.
+        setdiff1d |a, b| a.masked_select(!a.isin(b)?)?;
+        /// The distinct values that are in just one of the arrays, ascending.
+        setxor1d |a, b| a.setdiff1d(&b)?.union1d(&b.setdiff1d(&a)?)?;
     }
 }
 

@@ -7,7 +7,8 @@ use nd4j_buffer::{DataType, bf16, f16};
 
 use super::selection::Selection;
 use super::stored::{Stored, apply, graph_of, narrowed, zeros};
-use crate::args::{PerAxis, resolve_axis};
+use super::{Indexing, Views};
+use crate::args::{PerAxis, resolve_axis, resolve_index};
 use crate::backend::{Engine, Input, OpKind, Output, collected};
 use crate::error::ResultExt;
 use crate::untyped::{Graph, Owned};
@@ -60,7 +61,7 @@ macro_rules! copying {
         ///
         /// # Errors
         /// The axis does not exist, or is shorter than `k`.
-        #[doc(alias("topk", "partition", "argpartition"))]
+        #[doc(alias = "topk")]
         fn $best(&self, axis: impl SignedIndex, k: usize) -> Result<WithPositions<Self::Elem, Self::Backend>> {
             let (backend, sort) = (self.backend(), Sort { descending: $descending, keep: Some(k), ..Sort::POSITIONS });
             let (values, positions) = sort.with_values(backend, self.raw_input(), axis.to_isize()).within(stringify!($best))?;
@@ -103,12 +104,80 @@ type WithPositions<T, B> = (NdArray<T, B>, NdArray<i64, B>);
 pub trait Sorting: INDArray<Elem: Ordered> {
     directions!(copying);
 
+    /// A copy in which each lane along `axis` has at `k` the element that a sort would put there, with none
+    /// greater before it and none less after it. The order is otherwise unspecified, as are the bits of a NaN.
+    ///
+    /// ```
+    /// # use nd4j_api::doctest::*;
+    /// let split = array![5, 1, 4, 2, 3].partition(0, 1)?;
+    /// assert_eq!(split.slice(s![..2])?, array![1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The axis or `k` is out of range.
+    fn partition(
+        &self,
+        axis: impl SignedIndex,
+        k: impl SignedIndex,
+    ) -> Result<NdArray<Self::Elem, Self::Backend>> {
+        apply(self, "partition", |engine, values| {
+            let axis = resolve_axis(axis, self.rank())?;
+            partition(engine, values, axis, &[resolve_index(k, axis, self.shape()[axis])?], true)
+        })
+    }
+
+    /// Positions along `axis` that [`partition`](Self::partition) each lane. It takes as long as a sort; for
+    /// only the first few, [`bottom_k`](Self::bottom_k) is quicker.
+    ///
+    /// # Errors
+    /// The axis or `k` is out of range.
+    fn argpartition(
+        &self,
+        axis: impl SignedIndex,
+        k: impl SignedIndex,
+    ) -> Result<NdArray<i64, Self::Backend>> {
+        let check = |axis| resolve_index(k, axis, self.shape()[axis]);
+        resolve_axis(axis, self.rank())
+            .and_then(check)
+            .and_then(|_| self.argsort(axis))
+            .within("argpartition")
+    }
+
+    /// The positions along the last axis that sort by several keys, one for each index of the first axis. As in
+    /// NumPy, the last key decides first.
+    ///
+    /// ```
+    /// # use nd4j_api::doctest::*;
+    /// assert_eq!(array![[9, 8, 7], [1, 0, 1]].lexsort()?, array![1, 2, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The rank is below 2, or there are no keys.
+    fn lexsort(&self) -> Result<NdArray<i64, Self::Backend>> {
+        let &[count @ 1..=usize::MAX, _, ..] = self.shape() else {
+            return Err(Error::shape(
+                "lexsort",
+                self.shape(),
+                "needs one or more keys on its first axis",
+            ));
+        };
+        let refine = |order: NdArray<i64, _>, key: usize| {
+            order.take_along_axis(
+                -1,
+                self.index_axis(0, key)?.take_along_axis(-1, &order)?.argsort(-1)?,
+            )
+        };
+        let first = self.index_axis(0, 0).and_then(|key| key.argsort(-1));
+        first.and_then(|first| (1..count).try_fold(first, refine)).within("lexsort")
+    }
+
     /// For each of `values`, the position in this ascending vector at which it could be inserted
     /// and keep the order. If the vector is not sorted, that is some position up to its length.
     ///
     /// # Errors
     /// This is not a vector.
-    #[doc(alias("digitize", "bucketize"))]
     fn searchsorted(
         &self,
         values: impl Operand<Self::Elem, Self::Backend>,
@@ -233,6 +302,24 @@ impl Sort {
         }
         Ok(())
     }
+}
+
+/// The elements at some ascending `ranks` of each lane along `axis`, or the `whole` lane with those in place.
+pub(crate) fn partition(
+    engine: &dyn Engine,
+    values: &Input<'_>,
+    axis: usize,
+    ranks: &[usize],
+    whole: bool,
+) -> Result<Owned> {
+    let (wide, mut shape) = (Stored::widened(engine, values)?, PerAxis::from_slice(values.shape()));
+    if !whole {
+        shape[axis] = ranks.len();
+    }
+    let found = Owned::build(engine, wide.input().dtype(), Layout::row_major(&shape)?, |output| {
+        plan::along(engine, OpKind::Partition { ranks, whole }, axis, wide.input(), output)
+    })?;
+    narrowed(engine, found, values.dtype())
 }
 
 pub(crate) fn search(

@@ -14,4 +14,4 @@ pub(crate) use lanes::along;
 pub(crate) use map::{common_shape, layout_of_map, map, result_layout};
 pub(crate) use maps::{into_new, maps};
 pub(crate) use merge::{in_logical_order, in_memory_order};
-pub(crate) use reduce::{reduce, segments};
+pub(crate) use reduce::{reduce, segments, tally};

@@ -65,3 +65,21 @@ pub(crate) fn segments(
         (relaid.collect::<Result<_>>()?, relay(output.layout()));
     execute(engine, OpKind::Segments { op, program, offsets }, &relaid, output.with_layout(layout))
 }
+
+/// Counts the results of `program` by their values, into a vector without gaps.
+pub(crate) fn tally(
+    engine: &dyn Engine,
+    program: &Program,
+    inputs: &[Input<'_>],
+    output: Output<'_>,
+) -> Result<Written> {
+    let shape = super::common_shape(inputs)?;
+    if shape.contains(&0) {
+        return lowering::tally(engine, Graph::of_program(program, inputs), output);
+    }
+    let mut loops = Loops::new(&shape);
+    loops.add(0..shape.len(), inputs.first().map(Input::layout), inputs.iter().map(Input::layout));
+    let relaid: Inputs<'_> =
+        inputs.iter().map(|it| it.with_layout(loops.relay(it.layout()))).collect();
+    execute(engine, OpKind::Tally { program }, &relaid, output)
+}

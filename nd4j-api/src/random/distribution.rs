@@ -4,8 +4,8 @@ use std::ops::{Range, RangeInclusive};
 
 use nd4j_buffer::{DataType, Element};
 
-use crate::backend::Law;
-use crate::{Error, Float, Integer, RealNumber, Result};
+use crate::backend::{Family, Law, Reference};
+use crate::{Error, Float, Integer, NdArray, RealNumber, Result};
 
 /// A distribution of elements of type `T`.
 ///
@@ -15,6 +15,11 @@ use crate::{Error, Float, Integer, RealNumber, Result};
 /// | `0..10`, `1..=6` | integers, each as likely as any other to within a part in 2³² |
 /// | [`Normal`] | floats |
 /// | [`Bernoulli`] | `true` and `false`, or 1 and 0 of any type |
+/// | [`Gamma`](crate::Gamma), [`Beta`](crate::Beta), [`Exponential`](crate::Exponential), [`StudentT`](crate::StudentT) | floats |
+/// | [`Poisson`](crate::Poisson), [`Binomial`](crate::Binomial) | counts, as integers or floats |
+/// | [`Multinomial`](crate::Multinomial), [`MultivariateNormal`](crate::MultivariateNormal) | vectors, along the last axis |
+///
+/// Those of the last three rows take arrays as [parameters](crate::Parameter) too, and are computed in `f64`.
 #[doc(alias("uniform", "randint", "integers"))]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a distribution of `{T}`",
@@ -24,8 +29,37 @@ pub trait Distribution<T>: Checked<T> {}
 
 /// Seals [`Distribution`], and holds its workings.
 pub trait Checked<T> {
+    fn sampler(&self) -> Result<Sampler>;
+}
+
+/// A distribution that has been checked. What it gives is then cast to the type that is wanted.
+#[allow(missing_debug_implementations)]
+pub enum Sampler {
+    Law(Law, DataType),
+    /// With its one or two parameters.
+    Each(Family, Vec<NdArray<f64, Reference>>),
+    /// Of the trials and the probabilities.
+    Multinomial(Vec<NdArray<f64, Reference>>),
+    /// Of the mean and the covariance, with the epsilon of the type that they came in.
+    Normals(Vec<NdArray<f64, Reference>>, f64),
+}
+
+/// A distribution that takes a fixed number of words for each element.
+pub(crate) trait Lawful<T> {
     /// The law, and the type that it gives, which is then cast to `T`.
     fn law(&self) -> Result<(Law, DataType)>;
+}
+
+macro_rules! lawful {
+    (T: $class:ident, $type:ty) => {
+        impl<T: $class> Distribution<T> for $type {}
+        impl<T: $class> Checked<T> for $type {
+            #[inline]
+            fn sampler(&self) -> Result<Sampler> {
+                Lawful::<T>::law(self).map(|(law, dtype)| Sampler::Law(law, dtype))
+            }
+        }
+    };
 }
 
 /// The normal distribution. Its tails end 5.7 deviations out for `f32` and halves, and 8.4 for `f64`.
@@ -78,8 +112,8 @@ fn below<T: Element>(x: T) -> f64 {
     }
 }
 
-impl<T: RealNumber> Distribution<T> for Range<T> {}
-impl<T: RealNumber> Checked<T> for Range<T> {
+lawful!(T: RealNumber, Range<T>);
+impl<T: RealNumber> Lawful<T> for Range<T> {
     #[inline]
     fn law(&self) -> Result<(Law, DataType)> {
         let (start, end, dtype) = (self.start, self.end, drawn_as(T::DTYPE));
@@ -98,8 +132,8 @@ impl<T: RealNumber> Checked<T> for Range<T> {
     }
 }
 
-impl<T: Integer> Distribution<T> for RangeInclusive<T> {}
-impl<T: Integer> Checked<T> for RangeInclusive<T> {
+lawful!(T: Integer, RangeInclusive<T>);
+impl<T: Integer> Lawful<T> for RangeInclusive<T> {
     #[inline]
     fn law(&self) -> Result<(Law, DataType)> {
         match self.is_empty() {
@@ -109,8 +143,8 @@ impl<T: Integer> Checked<T> for RangeInclusive<T> {
     }
 }
 
-impl<T: Float> Distribution<T> for Normal<T> {}
-impl<T: Float> Checked<T> for Normal<T> {
+lawful!(T: Float, Normal<T>);
+impl<T: Float> Lawful<T> for Normal<T> {
     #[inline]
     fn law(&self) -> Result<(Law, DataType)> {
         let (mean, std) = (self.mean.cast::<f64>(), self.std.cast::<f64>());
@@ -123,8 +157,8 @@ impl<T: Float> Checked<T> for Normal<T> {
     }
 }
 
-impl<T: Element> Distribution<T> for Bernoulli {}
-impl<T: Element> Checked<T> for Bernoulli {
+lawful!(T: Element, Bernoulli);
+impl<T: Element> Lawful<T> for Bernoulli {
     #[inline]
     fn law(&self) -> Result<(Law, DataType)> {
         match self.0 {

@@ -17,6 +17,13 @@ pub trait Number:
     /// The type of a magnitude: the component of a complex type, and otherwise `Self`.
     type Real: RealNumber;
 
+    /// A constant in this type, as [`Element::cast`] converts it: `x * T::of(0.5)`.
+    #[inline(always)]
+    #[doc(alias("from_f64", "constant", "lit"))]
+    fn of(value: f64) -> Self {
+        value.cast()
+    }
+
     /// The sum, as arrays compute it: integers wrap.
     fn plus(self, other: Self) -> Self;
     /// The difference, as arrays compute it: integers wrap.
@@ -72,12 +79,12 @@ pub trait Inexact: Number<Real = <Self as Inexact>::Component> + Neg<Output = Se
 
 /// `f16`, `bf16`, `f32` and `f64`.
 ///
-/// Code for any of them gets its constants from [`Element::cast`]:
+/// Code for any of them gets its constants from [`Number::of`]:
 ///
 /// ```
 /// # use nd4j_api::doctest::*;
 /// fn percentages<T: Float>(x: &Array<T>) -> Array<T> {
-///     x / x.sum() * 100.cast::<T>()
+///     x / x.sum() * T::of(100.0)
 /// }
 /// assert_eq!(percentages(&array![1.0_f32, 3.0]), array![25.0, 75.0]);
 /// ```

@@ -216,6 +216,15 @@ impl<'a> Graph<'a> {
         self
     }
 
+    /// The incomplete beta function, with this value as the first shape.
+    pub(crate) fn betainc(mut self, b: Term<'a>, x: Term<'a>) -> Self {
+        let (dtype, args) = (self.dtype(), [self.steps.root(), self.push(b), self.push(x)]);
+        let wide = if dtype.is_half() { DataType::F32 } else { dtype };
+        let args = args.map(|arg| self.push_cast(arg, wide));
+        self.steps.append(StepKind::BetaInc, wide, args);
+        self.cast(dtype)
+    }
+
     /// A `kind` of step that reduces rows, of halves as `f32`.
     pub(crate) fn of_rows(self, kind: StepKind) -> Self {
         let (dtype, mut wide) = (self.dtype(), self.widened());

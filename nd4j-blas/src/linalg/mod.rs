@@ -5,6 +5,7 @@ mod cholesky;
 mod condition;
 mod determinant;
 mod eigen;
+mod exponential;
 mod lu;
 mod norm;
 mod pivoted;
@@ -356,5 +357,22 @@ pub trait Linalg<T: BlasElement>: Sealed<T> {
     #[doc(alias = "mpow")]
     fn matrix_power(&self, exponent: i64) -> Result<Array<T>> {
         product::power(self.with_provider(), exponent)
+    }
+
+    /// The matrix exponential.
+    ///
+    /// ```
+    /// use nd4j_blas::prelude::*;
+    ///
+    /// let quarter_turn = array![[0.0, -1.0], [1.0, 0.0]] * std::f64::consts::FRAC_PI_2;
+    /// assert_close!(quarter_turn.expm()? + 2.0, array![[2.0, 1.0], [3.0, 2.0]]);
+    /// # Ok::<(), nd4j_blas::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The matrix is not square, or not finite.
+    #[doc(alias = "matrix_exp")]
+    fn expm(&self) -> Result<Array<T>> {
+        exponential::expm(self.with_provider()).map_err(|error| error.within("expm"))
     }
 }

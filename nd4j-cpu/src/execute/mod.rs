@@ -12,6 +12,7 @@ pub(crate) mod segments;
 mod stage;
 mod store;
 mod stretch;
+pub(crate) mod tally;
 mod tape;
 #[cfg(all(test, unix, target_arch = "x86_64"))]
 mod tests;

@@ -31,6 +31,17 @@ pub(crate) fn select(dtype: DataType, level: VectorLevel) -> Option<Kernel> {
     by_level!(level; kernel::select::<target::Baseline>(dtype), kernel::select::<target::Avx2>(dtype))
 }
 
+/// The kernel for the incomplete beta function, which no vector level would speed up.
+pub(crate) fn betainc(dtype: DataType) -> Option<Kernel> {
+    struct Plain;
+    impl Loops for Plain {
+        fn kernel<F: ScalarFn>() -> Option<Kernel> {
+            Some(kernel::run::<F>)
+        }
+    }
+    kernel::betainc::<Plain>(dtype)
+}
+
 /// Compiles the scalar meanings again for a target, where they gain from it.
 macro_rules! loops {
     ($target:ident, $gains:expr) => {

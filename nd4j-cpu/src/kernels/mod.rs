@@ -16,6 +16,6 @@ mod streaming;
 mod transpose;
 
 pub(crate) use copy::{Copier, Plane, Transfer, copier};
-pub(crate) use elementwise::{cast, map, select};
+pub(crate) use elementwise::{betainc, cast, map, select};
 pub(crate) use reducer::{Columns, Merge, Partial, Reducer, Rows, Runs};
 pub(crate) use stream::{LINE, end_streaming, prefetch, stream};

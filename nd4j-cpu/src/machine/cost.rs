@@ -44,6 +44,9 @@ pub(crate) const PROBE: usize = 600;
 pub(crate) const NORMAL_BLOCK: usize = 10_000;
 pub(crate) const PLAIN_BLOCK: usize = 4_000;
 
+/// An element that is drawn by rejection.
+pub(crate) const VARIATE: usize = 20_000;
+
 /// A byte in one pass of a Fourier transform.
 #[cfg(feature = "fft")]
 pub(crate) const BUTTERFLY: usize = 25;
@@ -58,7 +61,7 @@ pub(super) fn step(kind: StepKind, from: DataType, to: DataType) -> usize {
         _ if kernel::is_cheap_step(kind, from, to) => 10 * size,
         StepKind::Apply(op) if FUNCTIONS.contains(&op) && from.is_float() => 150 * size,
         StepKind::Apply(MapOp::Hypot | MapOp::Abs) => 100 * size,
-        StepKind::Apply(_) => 5000,
+        StepKind::Apply(_) | StepKind::BetaInc => 5000,
         _ => 40 * size,
     }
 }

@@ -34,6 +34,7 @@ pub(crate) struct Kernels {
     maps: [[Option<Step>; TYPES]; MapOp::ALL.len()],
     casts: [[Option<Step>; TYPES]; TYPES],
     selects: [Option<Step>; TYPES],
+    incomplete_betas: [Option<Step>; TYPES],
     reducers: [[Option<Reducer>; TYPES]; REDUCTIONS.len()],
     /// Sums of squares, which spare norms and variances a step.
     pub squares: [Option<Reducer>; TYPES],
@@ -66,6 +67,9 @@ impl Kernels {
             maps: array::from_fn(|op| by_type(|dtype| map(MapOp::ALL[op], dtype))),
             casts: by_type(|from| by_type(|to| cast(from, to))),
             selects: by_type(|it| step(kernels::select(it, level), None, StepKind::Select, it, it)),
+            incomplete_betas: by_type(|it| {
+                step(kernels::betainc(it), None, StepKind::BetaInc, it, it)
+            }),
             reducers: REDUCTIONS.map(|op| by_type(|dtype| Reducer::new(op, dtype, level))),
             squares: by_type(|dtype| Reducer::of_squares(dtype, level)),
             count: Reducer::of_count(level),
@@ -80,6 +84,7 @@ impl Kernels {
             StepKind::Apply(op) => self.maps[op as usize][from as usize].as_ref(),
             StepKind::Cast => self.casts[from as usize][to as usize].as_ref(),
             StepKind::Select => self.selects[to as usize].as_ref(),
+            StepKind::BetaInc => self.incomplete_betas[to as usize].as_ref(),
             _ => None,
         }
     }

@@ -263,7 +263,7 @@ fn cull(candidates: &mut [Candidate], keep: usize) -> Candidate {
 /// # Safety
 /// Both lanes have `len` elements, and are apart.
 #[inline(always)]
-unsafe fn convert<T: Copy, U: Copy, F: Fn(T) -> (U, bool) + Sync>(
+pub(super) unsafe fn convert<T: Copy, U: Copy, F: Fn(T) -> (U, bool) + Sync>(
     from: Lane<T>,
     to: Lane<U>,
     len: usize,

@@ -9,6 +9,7 @@ mod key;
 mod lane;
 mod quick;
 pub(crate) mod search;
+mod select;
 
 use std::sync::OnceLock;
 
@@ -22,6 +23,7 @@ use crate::types::with_ordered;
 use crate::walk::{Lane, Operand, for_each_index};
 use key::Sortable;
 use lane::Sort;
+use select::Select;
 
 /// Writes the whole output, or answers `None` and writes nothing.
 ///
@@ -46,27 +48,67 @@ pub(crate) unsafe fn sort(
     let Some(kernel) = with_ordered!(op.inputs()[0].dtype(), T => kernel::<T>(positions)) else {
         return Ok(None);
     };
+    let size = op.inputs()[0].dtype().size();
+    let can_share = !if positions { sort.keeps_few() } else { sort.is_counted(size) };
+    // SAFETY: the kernel is for these types, and is given one lane of each and the scratch that it asks for.
+    for_each_lane(
+        op,
+        machine,
+        can_share,
+        sort.scratch_bytes(positions, size),
+        &|from, to, scratch| unsafe { kernel(&sort, from, to, scratch) },
+    )
+}
+
+/// As [`sort`], for a partition.
+///
+/// # Safety
+/// `op` is a partition at these `ranks`, on the host.
+pub(crate) unsafe fn partition(
+    op: &Op<'_>,
+    ranks: &[usize],
+    whole: bool,
+    machine: &Machine,
+) -> Result<Option<()>> {
+    let (values, last) = (&op.inputs()[0], op.output().shape().len() - 1);
+    let select = Select { len: values.shape()[last], ranks, whole, machine };
+    let Some(kernel) =
+        with_ordered!(values.dtype(), T => Select::run::<T> as unsafe fn(&_, _, _, _))
+    else {
+        return Ok(None);
+    };
+    let bytes = select.len.saturating_mul(values.dtype().size().max(size_of::<i32>()));
+    // SAFETY: the kernel is for this type, and is given one lane of each and room for a key for each element.
+    for_each_lane(op, machine, true, bytes, &|from, to, scratch| unsafe {
+        kernel(&select, from, to, scratch)
+    })
+}
+
+/// Calls `each` with a lane of the input, its lane of the output, and so many `bytes` of its own. If it
+/// `can_share` one lane among threads, a few long lanes are given to it one at a time.
+fn for_each_lane(
+    op: &Op<'_>,
+    machine: &Machine,
+    can_share: bool,
+    bytes: usize,
+    each: &(dyn Fn(Lane<u8>, Lane<u8>, *mut u8) + Sync),
+) -> Result<Option<()>> {
     let (from, to) = (Operand::reading(&op.inputs()[0]), Operand::writing(op.output()));
-    let batch = &op.output().shape()[..last];
+    let (&len, batch) = op.inputs()[0].shape().split_last().expect("there are lanes");
     let lanes: usize = batch.iter().product();
-    // A few long lanes share out better one at a time.
-    let alone = lanes < 2 * thread_count()
-        && machine.shares_sort(sort.len)
-        && !if positions { sort.keeps_few() } else { sort.is_counted(from.size) };
-    let tasks = if alone { 1 } else { machine.tasks(lanes * sort.len, cost::SORT) };
+    let alone = can_share && lanes < 2 * thread_count() && machine.shares_sort(len);
+    let tasks = if alone { 1 } else { machine.tasks(lanes * len, cost::SORT) };
     let failure = OnceLock::new();
-    for_each_range(lanes, tasks, &|range| {
-        let bytes = sort.scratch_bytes(positions, from.size);
-        match MemoryWorkspace::outside(|| HostMemoryStrategy.alloc(bytes))
-            .map(|memory| memory.into_block())
-        {
-            Ok(scratch) => for_each_index(batch, range, |index| {
-                let [from, to] = [&from, &to].map(|side| Lane::of(side, index, last));
-                // SAFETY: the kernel is for these types, and the lane and the scratch are this task's.
-                unsafe { kernel(&sort, from, to, scratch.as_ptr()) };
-            }),
-            Err(error) => _ = failure.set(error),
-        }
+    for_each_range(lanes, tasks, &|range| match MemoryWorkspace::outside(|| {
+        HostMemoryStrategy.alloc(bytes)
+    })
+    .map(|memory| memory.into_block())
+    {
+        Ok(scratch) => for_each_index(batch, range, |index| {
+            let [from, to] = [&from, &to].map(|side| Lane::of(side, index, batch.len()));
+            each(from, to, scratch.as_ptr());
+        }),
+        Err(error) => _ = failure.set(error),
     });
     failure.into_inner().map_or(Ok(Some(())), |error| Err(error.into()))
 }

@@ -31,13 +31,13 @@ pub(super) fn sort<K: Key>(keys: &mut [K], machine: &Machine) {
     }
 }
 
-fn sort_here<K: Key>(keys: &mut [K], level: VectorLevel) {
+pub(super) fn sort_here<K: Key>(keys: &mut [K], level: VectorLevel) {
     // SAFETY: the level proves that the machine has AVX2.
     by_level!(level; keys.sort_unstable(), unsafe { super::avx2::sort(keys) })
 }
 
 /// Two unsorted parts, around keys that are in their final places.
-fn split<K: Key>(keys: &mut [K], level: VectorLevel) -> [&mut [K]; 2] {
+pub(super) fn split<K: Key>(keys: &mut [K], level: VectorLevel) -> [&mut [K]; 2] {
     let median = |keys: &mut [K]| {
         let middle = keys.select_nth_unstable(keys.len() / 2).0.len();
         middle..middle + 1

@@ -41,7 +41,7 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn ln(x: $float) -> $float {
+            pub(in super::super) fn ln(x: $float) -> $float {
                 const SHIFT: u32 = $float::MANTISSA_DIGITS - 1;
                 const ONE: $word = (1.0 as $float).to_bits();
                 let biased = (x.to_bits() + (ONE - FRAC_1_SQRT_2.to_bits())) >> SHIFT;

@@ -1,5 +1,6 @@
 //! A draw as data, and the kernel that defines it.
 
+mod family;
 mod floats;
 pub(crate) mod philox;
 
@@ -7,6 +8,7 @@ use std::mem::MaybeUninit;
 
 use nd4j_buffer::DataType;
 
+pub use self::family::{Family, Variates};
 use self::floats::{double, single};
 
 /// How many blocks are generated before they are turned into values.

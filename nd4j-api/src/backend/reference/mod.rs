@@ -19,7 +19,7 @@ crate::use_host_memory!(Reference);
 
 impl Backend for Reference {
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
-        if !op.is_on_host() || op.kind().composite().is_some() {
+        if !op.is_on_host() || op.kind().has_lowering() {
             return Ok(Outcome::Unsupported);
         }
         run(op).map(|()| Outcome::Done)
@@ -44,6 +44,12 @@ pub(crate) fn run(op: &Op<'_>) -> Result<()> {
                 output.assume_written();
             }
             Ok(())
+        }
+        OpKind::Sample { variates } => {
+            let (first, second) = (inputs[0].read()?, inputs[1].read()?);
+            let mut values = super::collected(first.iter().copied())?;
+            variates.write(&mut values, [&first, &second]);
+            output.write(&values)
         }
         OpKind::Gemm {} => {
             with_element!(output.dtype(), T => gemm::run::<T>(&inputs[0], &inputs[1], output))
