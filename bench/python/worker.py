@@ -62,13 +62,19 @@ def serve(prepare: Callable[[dict], Callable[[], object]]) -> None:
 
 def load(name: str) -> tuple[str, Callable[[dict], Callable[[], object]]]:
     """A peer's description, and what prepares its tasks."""
+    import everyday
     from inputs import of_program
 
     if name == "numba":
         import loops
         from numba import __version__
 
-        return f"Numba {__version__}", lambda it: loops.prepare(it["row"], *of_program(it["row"]))
+        def compile_row(task: dict) -> Callable[[], object]:
+            if arguments := of_program(task["row"]):
+                return loops.prepare(task["row"], *arguments)
+            return everyday.with_numba(task["row"])
+
+        return f"Numba {__version__}", compile_row
 
     import rows
     import sweep
@@ -82,6 +88,8 @@ def load(name: str) -> tuple[str, Callable[[dict], Callable[[], object]]]:
             return sweep.prepare(task["cell"]["operation"], **task["cell"]["operands"])
         if arguments := of_program(task["row"]):
             return PROGRAMS[name](library).prepare(task["row"], *arguments)
+        if work := everyday.FUNCTIONS[name]().get(task["row"]):
+            return library.bind(work, everyday.inputs(task["row"]))
         return rows.prepare(library, task["row"])
 
     return library.description, prepare

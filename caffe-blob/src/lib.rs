@@ -38,7 +38,7 @@
 //! | `serde` | `Serialize` and `Deserialize` for blobs and arrays |
 //! | `bincode` | `to_bincode` and `from_bincode` for the same |
 //! | `prost` | prost 0.14's `Message` for [`BlobProto`] and [`BlobShape`] |
-//! | `fft`, `formats`, `ndarray` and each format | what they add to `nd4j-cpu`; `npy` and `table` are on by default |
+//! | `fft`, `formats`, `ndarray`, `rand` and each format | what they add to `nd4j-cpu`; `fft`, `npy` and `table` are on by default |
 
 #![forbid(unsafe_code)]
 

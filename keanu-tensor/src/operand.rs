@@ -9,6 +9,7 @@ use crate::{BooleanTensor, DoubleTensor, IntegerTensor, Tensor};
 /// reference or by value, or one element of its type.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an operand beside a `{T}`",
+    label = "if this is a `Result`, a `?` is missing",
     note = "both sides need one element type: write `2.0` for `2`, or call `to_double` or `to_integer`"
 )]
 pub trait TensorOperand<T: Tensor>: AsSide<T> {}

@@ -41,6 +41,7 @@ pub type ArrayViewMut<'a, T> = NdViewMut<'a, T, Cpu>;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an array or a view of `{T}` on the CPU",
+    label = "if this is a `Result`, a `?` is missing",
     note = "convert with `cast`, `to_backend` or, for an `Expr`, `eval`"
 )]
 pub trait CpuArray<T>: INDArray<Elem = T, Backend = Cpu> {}

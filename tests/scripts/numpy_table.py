@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.linalg
+import scipy.spatial
 import scipy.special
 
 PAGE = Path(__file__).parents[2] / "docs" / "numpy.md"
@@ -21,6 +23,7 @@ SETUP = """
 a = np.array([[4.0, 1, 0], [1, 5, 2], [0, 2, 6]])
 b, v, rng = np.ones((3, 3)), np.array([3.0, 1, 2]), np.random.default_rng(7)
 z, i, data = v.astype(complex), np.argsort(a, 1), [1, 2, 3, 4]
+k = np.array([2, 0, 2])
 sliding_window_view = np.lib.stride_tricks.sliding_window_view
 """
 
@@ -74,7 +77,7 @@ def parts(value: object) -> list[dict[str, Any]]:
 
 
 def answer(code: str) -> dict[str, Any]:
-    names: dict[str, Any] = {"np": np, "scipy": scipy}
+    names: dict[str, Any] = {"np": np, "scipy": scipy, "special": scipy.special}
     exec(SETUP, names)
     try:
         value = eval(code, names)

@@ -45,6 +45,7 @@ parts! {
     [T: Element] Iter<'_, T> => |elements| elements.collect::<Array<T>>().parts();
     [T: Parts] Vec<T> => |all| all.into_iter().flat_map(T::parts).collect();
     [T: Parts, U: Parts] (T, U) => |pair| pair.0.parts().into_iter().chain(pair.1.parts()).collect();
+    [T: Parts, U: Parts, V: Parts] (T, U, V) => |all| (all.0, (all.1, all.2)).parts();
     [] () => |_nothing| Vec::new();
     [] f64 => |number| Array::scalar(number).parts();
     [] bool => |flag| f64::from(flag).parts();

@@ -44,6 +44,9 @@ const ALL: &[Contender] = &[NumPy, PyTorch, Jax, Ndarray, Faer];
 /// For work that faer has no operation for.
 const ND: &[Contender] = &[NumPy, PyTorch, Jax, Ndarray];
 const WITH_NUMBA: &[Contender] = &[NumPy, PyTorch, Jax, Numba, Ndarray];
+const PYTHON: &[Contender] = &[NumPy, PyTorch, Jax, Numba];
+/// For functions that Numba lacks, or has with no axis.
+const ON_ARRAYS: &[Contender] = &[NumPy, PyTorch, Jax];
 
 const MB: usize = 1_000_000;
 const MIB: usize = 1 << 20;
@@ -112,8 +115,22 @@ const PROGRAMS: &[Row] = &[
     Row::new("cholesky_loop", "order 150, by slices and dot products", 0.7, &[NumPy, PyTorch, Numba, Ndarray]),
 ];
 
+#[rustfmt::skip]
+const EVERYDAY: &[Row] = &[
+    // PyTorch gives the lower of the middle two.
+    Row { tolerance: 1e-6, ..Row::new("median", "10M", 2.0, PYTHON) },
+    Row::new("quantile_rows", "three quantiles of each of 10,000 rows of 500", 2.0, ON_ARRAYS),
+    Row::new("nanmean", "4096 × 4096 over axis 0, 1% missing", 3.0, ON_ARRAYS),
+    Row::new("histogram", "10M, in 100 equal bins over their range", 3.0, PYTHON),
+    Row::new("cov", "100,000 × 64", 1.2, PYTHON),
+    Row::new("cdist", "2,000 by 2,000 points of 32 coordinates, from differences", 2.0, ON_ARRAYS),
+    Row::new("convolve", "1M by 65 taps", 2.0, PYTHON),
+    // The streams differ, so the sums of a thousand draws agree only within five deviations.
+    Row { tolerance: 0.07, ..Row::new("gamma_draws", "1M, shape 2.5", 1.5, PYTHON) },
+];
+
 /// The rows, in a group for each table.
-pub(crate) const GROUPS: [&[Row]; 4] = [PROGRAMS, OPERATIONS, UPPER_LAYERS, SMALL_CALLS];
+pub(crate) const GROUPS: [&[Row]; 5] = [PROGRAMS, OPERATIONS, EVERYDAY, UPPER_LAYERS, SMALL_CALLS];
 
 /// The groups whose geometric means are the headline, with their names.
 pub(crate) const HEADLINES: [(&str, &[Row]); 2] =
@@ -145,10 +162,10 @@ mod tests {
 
     #[test]
     fn a_filter_takes_whole_names_or_parts() {
-        assert_eq!(names(&[]).unwrap().len(), 45);
+        assert_eq!(names(&[]).unwrap().len(), 53);
         assert_eq!(
             names(&["rows", "add"]).unwrap(),
-            ["softmax_rows", "add", "add_rows", "sum_rows"]
+            ["softmax_rows", "add", "add_rows", "sum_rows", "quantile_rows"]
         );
         assert!(names(&["add", "nope"]).unwrap_err().to_string().contains("`nope`"));
     }

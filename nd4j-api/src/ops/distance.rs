@@ -1,7 +1,7 @@
 //! The distances between two sets of points.
 
-use super::typed::{Like, Wide, wide};
 use super::Views;
+use super::typed::{Like, Wide, wide};
 use crate::error::ResultExt;
 use crate::{
     Backend, Element, Error, Expr, Float, INDArray, Keep, NDArrayFactory, NdArray, NdView, NewAxis,

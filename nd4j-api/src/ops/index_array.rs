@@ -13,6 +13,7 @@ use crate::{Backend, Expr, INDArray, Integer, NdArray, NdView, Result, SignedInd
 /// Positions on one axis: an array, view or [`Expr`] of any integer type, or a Rust array, slice or
 /// `Vec` of [`SignedIndex`] values. Negative ones count from the end.
 #[diagnostic::on_unimplemented(
+    label = "if this is a `Result`, a `?` is missing",
     note = "indices are an array of integers, or a list such as `[2, 0]`",
     note = "to pick by an array of `bool`, call `masked_select` or `compress`"
 )]

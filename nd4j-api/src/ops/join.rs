@@ -12,6 +12,10 @@ use crate::{Backend, Error, INDArray, Layout, NdArray, NdView, NdViewMut, Result
 
 /// An array or a view, by value or by reference, as one of a list: `[&a, &b]`, `[a.view(), b.t()]`
 /// and `&arrays` are all lists of them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an array or a view",
+    label = "if this is a `Result`, a `?` is missing"
+)]
 pub trait AsArray:
     sealed::AsArray<Array: INDArray<Elem = Self::Elem, Backend = Self::Backend>>
 {

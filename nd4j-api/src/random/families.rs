@@ -20,6 +20,7 @@ const MOST_COUNT: f64 = 1e15;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a parameter of type `{T}`",
+    label = "if this is a `Result`, a `?` is missing",
     note = "pass a number, an array or a view of that type: beside floats write `2.0`, not `2`"
 )]
 pub trait Parameter<T> {

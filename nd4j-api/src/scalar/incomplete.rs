@@ -101,11 +101,12 @@ pub(crate) fn beta(a: f64, b: f64, x: f64) -> f64 {
     } else if is_dwarfed(b, a) {
         return gamma(b, -(a + 0.5 * (b - 1.0)) * x.ln())[1];
     }
-    let all = a + b;
+    // How far `x` is below the mean, in units of the shapes. Both terms are near the lesser shape.
+    let (all, gap) = (a + b, a * (1.0 - x) - b * x);
     if a.min(b) >= UNIFORM_BETA {
         let deviance = deviance(a, all * x) + deviance(b, all * (1.0 - x));
         let skew = (b - a) / all / (3.0 * (a * (b / all)).sqrt());
-        return ndtr((2.0 * deviance).sqrt().copysign(all * x - a))
+        return ndtr((2.0 * deviance).sqrt().copysign(-gap))
             + (-deviance).exp() / TAU.sqrt() * skew;
     }
     // xᵃ (1 - x)ᵇ / B(a, b).
@@ -113,16 +114,17 @@ pub(crate) fn beta(a: f64, b: f64, x: f64) -> f64 {
         true => (a * x.ln() + b * (-x).ln_1p() - betaln(a, b)).exp(),
         false => log_binomial(a, b, x).exp() * (a * b / all),
     };
-    let tail = |a: f64, b: f64, x: f64| {
-        let term = |k: f64| {
-            let m = (0.5 * k).floor();
-            let top = if k == 2.0 * m { m * (b - m) } else { -(a + m) * (all + m) };
-            (top / (a + (k - 1.0)) * x / (a + k), 1.0)
+    // DiDonato and Morris's fraction, in which only the gap is sensitive to the rounding of `x`.
+    let tail = |a: f64, b: f64, x: f64, gap: f64| {
+        let term = |m: f64| {
+            let (odd, inner) = (a + (2.0 * m - 1.0), m * (b - m) * x);
+            let top = (a + (m - 1.0)) / odd * ((all + (m - 1.0)) / odd) * inner * x;
+            (top, m + inner / odd + (a + m) / (odd + 2.0) * (gap + 1.0 + m * (2.0 - x)))
         };
-        front / a / continued(1.0, term)
+        front / continued(a / (a + 1.0) * (gap + 1.0), term)
     };
-    if x < (a + 1.0) / (all + 2.0) { tail(a, b, x) } else { 1.0 - tail(b, a, 1.0 - x) }
-        .clamp(0.0, 1.0)
+    let is_low = gap > 2.0 * x - 1.0;
+    if is_low { tail(a, b, x, gap) } else { 1.0 - tail(b, a, 1.0 - x, -gap) }.clamp(0.0, 1.0)
 }
 
 /// `first + a₁ / (b₁ + a₂ / (b₂ + …))`, where `term` gives each pair, by Lentz's method.

@@ -10,7 +10,7 @@ use libm::{lgamma, log, log1p};
 pub(super) const LARGE: f64 = 15.0;
 
 /// What Stirling's formula lacks of ln Γ(n + 1), for `n` above 0.
-fn stirling_error(n: f64) -> f64 {
+pub(super) fn stirling_error(n: f64) -> f64 {
     if n < LARGE {
         return lgamma(n + 1.0) - (n * log(n) - n + 0.5 * log(TAU * n));
     }

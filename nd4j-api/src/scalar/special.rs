@@ -1,11 +1,14 @@
 //! Special functions, with SciPy's values at the edges of their domains. Most rest on `pxfm`.
 
-use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
+use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2, TAU};
 
+use libm::lgamma;
 pub(crate) use pxfm::{
     f_erfcx as erfcx, f_erfinv as erfinv, f_i0 as i0, f_i0e as i0e, f_i1 as i1, f_i1e as i1e,
     f_tgamma as gamma,
 };
+
+use super::saddle::{LARGE, stirling_error};
 
 /// The chance that a standard normal value is below `x`.
 pub(crate) fn ndtr(x: f64) -> f64 {
@@ -53,17 +56,24 @@ pub(crate) fn times_log(x: f64, y: f64, log: fn(f64) -> f64) -> f64 {
 /// ln |B(a, b)|.
 pub(crate) fn betaln(a: f64, b: f64) -> f64 {
     let (small, great) = if a < b { (a, b) } else { (b, a) };
-    if small > 0.0 && great == f64::INFINITY {
-        f64::NEG_INFINITY
-    } else if small > 0.0 && great >= 1e10 {
-        // The logarithms of two huge gammas would cancel. What is left out is below 1e-11 of their gap.
-        let (share, all) = (small / great, 0.5 * small + 0.5 * great);
-        let gap = (great - 0.5) * share.ln_1p() + small * (all.ln() + 2f64.ln() - 1.0)
-            - share / (24.0 * all);
-        libm::lgamma(small) - gap
-    } else if small > 0.0 && great > 0.0 {
-        pxfm::f_lnbeta(a, b)
-    } else {
-        libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b)
+    let is_pole = |x: f64| x <= 0.0 && x == x.floor();
+    if a.is_nan() || b.is_nan() {
+        return f64::NAN;
+    } else if is_pole(small) || is_pole(great) {
+        // The pole of Γ(a + b) may cancel it.
+        let mirrored = 1.0 - small - great;
+        let is_cancelled = great > 0.0 && is_pole(-great) && mirrored > 0.0 && small.is_finite();
+        return if is_cancelled { betaln(mirrored, great) } else { f64::INFINITY };
+    } else if great == f64::INFINITY {
+        return f64::INFINITY.copysign(-small);
+    } else if great.min(small + great) < LARGE {
+        return lgamma(a) + lgamma(b) - lgamma(a + b);
     }
+    // The logarithms of large gammas would cancel, so Stirling's formula is cancelled on paper.
+    let (growth, errors) = ((small / great).ln_1p(), stirling_error(great) - stirling_error(a + b));
+    if small < LARGE {
+        return lgamma(small) - (great - 0.5) * growth - small * ((a + b).ln() - 1.0) + errors;
+    }
+    0.5 * (TAU / great).ln() - (small - 0.5) * (great / small).ln_1p() - great * growth
+        + (errors + stirling_error(small))
 }

@@ -203,9 +203,15 @@ impl Body {
             }
             (F32, F64) | (F64, F32) => self.resized(Convert, size, &[a]),
             (I32, F32 | F64) => self.resized(ToFloat, size, &[a]),
-            (F32 | F64, I32) => {
+            (F64, I32) => {
+                let is_nan = self.of_floats(MapOp::IsNan, a, a)?;
+                let number = self.op(AndNot, [is_nan, a]);
+                let capped = self.with(FloatLesser, number, f64::from(i32::MAX).to_bits());
+                self.resized(ToInteger, size, &[capped])
+            }
+            (F32, I32) => {
                 // What is too great has become the least, and so has NaN.
-                let limit = float_bits(from.size(), 2f64.powi(31));
+                let limit = float_bits(size, 2f64.powi(31));
                 let is_over = self.after(limit, FloatCompare(Relation::LessEqual), a);
                 let is_nan = self.of_floats(MapOp::IsNan, a, a)?;
                 let [is_over, is_nan] = [is_over, is_nan].map(|mask| self.fitted(mask, size));

@@ -7,6 +7,7 @@ use nd4j_api::backend::{Op, Program};
 
 use super::tape::Recipe;
 use super::{Bound, Cut, Entry, Grid, Stage, reading};
+use crate::kernels::prefetch;
 use crate::machine::{Machine, cost};
 use crate::scratch::with_scratch;
 use crate::threads::{for_each_range, thread_count};
@@ -51,12 +52,11 @@ pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, machine: &Machine) -> O
                     grid.walk(0..grid.rank(), tiles, 1, |_, index| {
                         let tile = grid.tile(index);
                         stage.run(tile, &[], false);
-                        let labels = stage.result(0, tile);
+                        let (labels, next) = (stage.result(0, tile), stage.upcoming(tile));
+                        let ahead = next.first().map(|&next| (next, inputs[0].size));
                         for row in 0..tile.height {
-                            count(
-                                slice::from_raw_parts(labels.row(row, 4).cast(), tile.width),
-                                counts,
-                            );
+                            let row = slice::from_raw_parts(labels.row(row, 4).cast(), tile.width);
+                            count(row, counts, ahead.filter(|_| tile.height == 1));
                         }
                     });
                 },
@@ -72,10 +72,15 @@ pub(crate) unsafe fn run(op: &Op<'_>, program: &Program, machine: &Machine) -> O
 }
 
 /// The last of the `counts` takes the labels that are beyond the others. A negative one is, as a `u32`.
-fn count(labels: &[u32], counts: &mut [[i64; TABLES]]) {
+/// Meanwhile it fetches as many elements `ahead`, which have that size.
+fn count(labels: &[u32], counts: &mut [[i64; TABLES]], ahead: Option<(*const u8, usize)>) {
     let Some(last) = counts.len().checked_sub(1) else { return };
-    let (groups, rest) = labels.as_chunks::<TABLES>();
-    let mut add = |(table, &label): (usize, &u32)| counts[last.min(label as usize)][table] += 1;
-    groups.iter().for_each(|group| group.iter().enumerate().for_each(&mut add));
+    let (groups, rest) = labels.as_chunks::<8>();
+    let (next, size) = ahead.unwrap_or((labels.as_ptr().cast(), 0));
+    let mut add = |(at, &label): (usize, &u32)| counts[last.min(label as usize)][at % TABLES] += 1;
+    for (number, group) in groups.iter().enumerate() {
+        prefetch::<2>(next.wrapping_add(number * group.len() * size));
+        group.iter().enumerate().for_each(&mut add);
+    }
     rest.iter().enumerate().for_each(add);
 }

@@ -1,18 +1,24 @@
-//! NumPy's and SciPy's answers, from `arrays/cases.jsonl` in the folder that `ND4J_GOLDEN` names.
+//! NumPy's and SciPy's answers, from the [`FILES`] that the folder named by `ND4J_GOLDEN` has.
 //!
-//! Each line is a [`Case`], whose `op` and `kwargs` use the names of the Python array API standard.
-//! Every case runs with its arguments in each [`Arrangement`].
+//! Each line is a [`Case`], whose `op` and `kwargs` use the names of the Python array API standard,
+//! or else NumPy's and SciPy's. Every case runs with its arguments in each [`Arrangement`].
 
 mod case;
+mod everyday;
+mod offer;
 mod operations;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use case::{Arrangement, Case};
 
+/// Any operation may be in any of them.
+const FILES: [&str; 2] = ["arrays/cases.jsonl", "arrays/everyday.jsonl"];
+
 fn check(case: &Case, arrangement: Arrangement) -> Result<(), String> {
     let args: Vec<_> = case.args.iter().map(|arg| arg.arranged(arrangement)).collect();
-    let outcome = catch_unwind(AssertUnwindSafe(|| operations::run(case, &args)));
+    let run = || [operations::run, everyday::run].iter().find_map(|run| run(case, &args));
+    let outcome = catch_unwind(AssertUnwindSafe(run));
     case.judge(outcome.map_err(|_| "it panicked")?.ok_or("the operation is unknown for this type")?)
 }
 
@@ -34,11 +40,16 @@ fn run(lines: &str) -> (usize, Vec<String>) {
 
 #[test]
 fn golden_arrays() {
-    let path = nd4j_tests::golden("arrays/cases.jsonl");
-    let (cases, failures) = run(&std::fs::read_to_string(&path)
-        .unwrap_or_else(|error| panic!("{}: {error}", path.display())));
+    let paths = FILES.map(nd4j_tests::golden).into_iter().filter(|path| path.exists());
+    let (mut cases, mut failures) = (0, Vec::new());
+    for path in paths {
+        let (count, faults) = run(&std::fs::read_to_string(&path).unwrap());
+        cases += count;
+        failures.extend(faults.iter().map(|fault| format!("{}, {fault}", path.display())));
+    }
     println!("arrays: {cases} cases, {} failed", failures.len());
-    assert!(cases > 0 && failures.is_empty(), "{}", failures.join("\n"));
+    assert!(cases > 0, "there is no {}", nd4j_tests::golden(FILES[0]).display());
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]

@@ -113,6 +113,45 @@ pub(super) fn row(name: &str) -> Result<()> {
             let [a, b] = arrays::<f64, _>(&[8, 8]);
             time(|| &a + &b.t())
         }
+        _ => everyday(name),
+    }
+}
+
+fn everyday(name: &str) -> Result<()> {
+    match name {
+        "median" => {
+            let [a] = arrays::<f64, _>(&[10 * MILLION]);
+            time(|| a.median())
+        }
+        "quantile_rows" => {
+            let [a] = arrays::<f64, _>(&[10_000, 500]);
+            time(|| a.quantiles(1, [0.05, 0.5, 0.95], QuantileMethod::Linear))
+        }
+        "nanmean" => {
+            let [mut a, chance] = arrays::<f64, _>(&[4096, 4096]);
+            a.replace_where(chance.less(0.51)?, f64::NAN)?;
+            time(|| a.nanmean_axis(0))
+        }
+        "histogram" => {
+            let [a] = arrays::<f64, _>(&[10 * MILLION]);
+            time(|| a.histogram(100).map(|(counts, _)| counts))
+        }
+        "cov" => {
+            let [a] = arrays::<f64, _>(&[100_000, 64]);
+            time(|| a.cov(0, 1.0))
+        }
+        "cdist" => {
+            let [a, b] = arrays::<f64, _>(&[2000, 32]);
+            time(|| a.cdist(&b, Metric::Euclidean))
+        }
+        "convolve" => {
+            let ([a], [_, taps]) = (arrays::<f64, _>(&[MILLION]), arrays(&[65]));
+            time(|| a.convolve(&taps, ConvolveMode::Full))
+        }
+        "gamma_draws" => {
+            let mut rng = Rng::new(1);
+            time(|| Array::random(MILLION, Gamma { shape: 2.5, scale: 1.0 }, &mut rng))
+        }
         _ => program(name),
     }
 }
