@@ -90,6 +90,7 @@ impl<'a> Shortcut<'a> {
         }
         // SAFETY: each input is a run or one element, and the caller vouches for the rest.
         if steps.len() > 1
+            // SAFETY: as above.
             && self.direct.program.is_some_and(|run| unsafe { run(len, out, program, inputs) })
         {
             return Some(());

@@ -1,8 +1,9 @@
-"""Write the special functions' values: mpmath's at so many points of each region, and SciPy's at the edges.
+"""Write the special functions' values: mpmath's within each region, and SciPy's at the edges.
 
     pip install numpy scipy mpmath
     python tests/scripts/special_values.py 12 > tests/golden/special_values.txt
 
+The number counts the points of a region.
 A line holds a function, a region, the arguments and the value.
 """
 

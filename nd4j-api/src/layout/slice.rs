@@ -17,7 +17,8 @@ use crate::{Error, Result, SignedIndex};
 /// | `NewAxis` | `None` | a new axis of length 1 |
 /// | `...` | `...` | as many whole axes as the other items leave |
 ///
-/// Axes left over at the end stay whole.
+/// Axes left over at the end stay whole. A negative step walks down from the start, so `1..4;-1` is empty,
+/// where ndarray would reverse `1..4`. For that, write `3..0;-1`.
 ///
 /// ```
 /// # use nd4j_api::doctest::*;

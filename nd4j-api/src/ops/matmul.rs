@@ -111,6 +111,7 @@ fn dot<A: Matmul>(
         let column = b.with_layout(Layout::from_axes(right.offset(), [right.axis(0), (1, 0)]));
         // SAFETY: the matrices are on the host and fit each other, and their product is one number.
         if one.is_empty()
+            // SAFETY: as above.
             || unsafe { shortcut.product(&row, &column, (&raw mut product).cast()) }.is_some()
         {
             return Ok(product);

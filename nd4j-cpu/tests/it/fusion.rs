@@ -205,7 +205,8 @@ fn statistics_in_blocks_are_those_of_each_row() -> Result<()> {
 fn segments_reduce_as_their_slices_do() -> Result<()> {
     fn check<T: RealNumber, B: HostBackend>(backend: &B, seed: u64, most: usize) -> Result<()> {
         let rng = &mut Rng::with_seed(seed);
-        let shape = if seed % 2 == 0 { vec![rng.usize(1..most)] } else { shape(rng, most) };
+        let shape =
+            if seed.is_multiple_of(2) { vec![rng.usize(1..most)] } else { shape(rng, most) };
         let [a, b] = [(); 2].map(|()| Sample::new(rng, &shape, small::<T>).on(backend));
         let (a, longest) = (a.broadcast_to(&shape[..])?, 2 << rng.usize(..13));
         let mut offsets = vec![rng.usize(..=1)];

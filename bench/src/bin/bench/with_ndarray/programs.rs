@@ -1,5 +1,8 @@
 //! Whole programs in ndarray, with a parallel `Zip` wherever one fuses the work.
 
+// ndarray's `s!` counts a negative bound from the end.
+#![expect(clippy::reversed_empty_ranges)]
+
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use ndarray::parallel::prelude::*;
