@@ -18,7 +18,9 @@ def digest(result: object) -> dict[str, list]:
     """The shape, and the elements summed by row-major position modulo `BINS`."""
     import numpy as np
 
-    array = np.asarray(result)
+    # NumPy does not take PyTorch's `bfloat16`.
+    is_bfloat = str(getattr(result, "dtype", "")) == "torch.bfloat16"
+    array = np.asarray(result.float() if is_bfloat else result)
     flat = array.ravel()
     if np.iscomplexobj(flat):
         flat = flat.view(flat.real.dtype)
@@ -63,6 +65,7 @@ def serve(prepare: Callable[[dict], Callable[[], object]]) -> None:
 def load(name: str) -> tuple[str, Callable[[dict], Callable[[], object]]]:
     """A peer's description, and what prepares its tasks."""
     import everyday
+    import layers
     from inputs import of_program
 
     if name == "numba":
@@ -75,6 +78,15 @@ def load(name: str) -> tuple[str, Callable[[dict], Callable[[], object]]]:
             return everyday.with_numba(task["row"])
 
         return f"Numba {__version__}", compile_row
+
+    if name == "onnxruntime":
+        import models
+        from onnxruntime import __version__
+
+        def build_row(task: dict) -> Callable[[], object]:
+            return layers.prepare(name, task["row"]) or models.with_onnxruntime(task["row"])
+
+        return f"ONNX Runtime {__version__}", build_row
 
     import rows
     import sweep
@@ -90,7 +102,11 @@ def load(name: str) -> tuple[str, Callable[[dict], Callable[[], object]]]:
             return PROGRAMS[name](library).prepare(task["row"], *arguments)
         if work := everyday.FUNCTIONS[name]().get(task["row"]):
             return library.bind(work, everyday.inputs(task["row"]))
-        return rows.prepare(library, task["row"])
+        if task["row"].startswith(("minilm", "gpt2", "resnet")):
+            import models
+
+            return models.with_pytorch(task["row"])
+        return layers.prepare(name, task["row"]) or rows.prepare(library, task["row"])
 
     return library.description, prepare
 

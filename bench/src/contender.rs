@@ -18,6 +18,9 @@ pub enum Contender {
     Jax,
     /// Numba, on one thread or on all, whichever is quicker
     Numba,
+    /// ONNX Runtime, with all its graph optimisations
+    #[value(alias = "ort")]
+    OnnxRuntime,
     /// ndarray, with OpenBLAS and ndarray-linalg
     Ndarray,
     /// faer
@@ -39,7 +42,7 @@ impl Contender {
     pub const COPY_BYTES: usize = 80_000_000;
 
     pub(crate) fn is_in_python(self) -> bool {
-        matches!(self, Self::NumPy | Self::PyTorch | Self::Jax | Self::Numba)
+        matches!(self, Self::NumPy | Self::PyTorch | Self::Jax | Self::Numba | Self::OnnxRuntime)
     }
 
     /// The contender's name on the command line.
@@ -57,6 +60,7 @@ impl fmt::Display for Contender {
             Self::PyTorch => "PyTorch",
             Self::Jax => "JAX",
             Self::Numba => "Numba",
+            Self::OnnxRuntime => "ONNX Runtime",
             Self::Ndarray => "ndarray",
             Self::Faer => "faer",
             Self::OpenBlas => "OpenBLAS",

@@ -27,6 +27,8 @@ pub(crate) enum Outcome {
     },
     /// A contender gave an error or another result than ours, so nothing was timed.
     Wrong(String),
+    /// We lack what the task needs, as the team's list of what is missing says.
+    Missing,
 }
 
 struct Entrant {
@@ -53,8 +55,11 @@ pub(crate) fn measure(
             Reply::Ready { digest, peak_bytes } => {
                 entrants.push(Entrant { contender, digest, peak_bytes });
             }
-            Reply::Unavailable(cause) if contender != Contender::Ours => {
+            Reply::Unavailable(cause) => {
                 team.missing.insert(format!("{contender}: {cause}"));
+                if contender == Contender::Ours {
+                    return Ok(Outcome::Missing);
+                }
             }
             Reply::Failed(error) => fault = Some(anyhow!("{contender} failed: {error}")),
             reply => bail!("{contender} answered {reply:?}"),

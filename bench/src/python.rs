@@ -27,9 +27,9 @@ fn install(peer: Contender) -> Result<PathBuf> {
         Contender::Jax => with_pip(&peers, &["jax"]),
         // Its products call SciPy's BLAS.
         Contender::Numba => with_pip(&peers, &["numba", "scipy"]),
-        // On Linux, pip's PyTorch brings gigabytes of CUDA libraries.
-        _ if works(Command::new("micromamba").arg("--version")) => pytorch_from_conda(&peers),
-        _ => with_pip(&peers, &["torch", "numpy"]),
+        // PyTorch exports the models to ONNX.
+        Contender::OnnxRuntime => with_pytorch(&peers, &["safetensors", "onnx", "onnxruntime"]),
+        _ => with_pytorch(&peers, &["safetensors"]),
     }
 }
 
@@ -39,22 +39,30 @@ fn with_pip(peers: &Path, modules: &[&str]) -> Result<PathBuf> {
     if !has(&python, &["pip"]) {
         run(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
     }
+    with_modules(python, modules)
+}
+
+fn with_modules(python: PathBuf, modules: &[&str]) -> Result<PathBuf> {
     if !has(&python, modules) {
         run(Command::new(&python).args(["-m", "pip", "install"]).args(modules))?;
     }
     Ok(python)
 }
 
-/// In an environment of its own, because it replaces NumPy's usual BLAS.
-fn pytorch_from_conda(peers: &Path) -> Result<PathBuf> {
+/// From conda-forge if possible, since on Linux pip's brings gigabytes of CUDA libraries. That needs an
+/// environment of its own, because it replaces NumPy's usual BLAS.
+fn with_pytorch(peers: &Path, modules: &[&str]) -> Result<PathBuf> {
+    if !works(Command::new("micromamba").arg("--version")) {
+        return with_pip(peers, &[&["torch", "numpy"], modules].concat());
+    }
     let folder = peers.join("conda");
     let python = folder.join(if cfg!(windows) { "python" } else { "bin/python" });
     if !has(&python, &["torch", "numpy"]) {
         let mut create = Command::new("micromamba");
         create.args(["create", "--yes", "--quiet", "--channel=conda-forge", "--prefix"]);
-        run(create.arg(&folder).args(["python=3.12", "pytorch-cpu", "numpy"]))?;
+        run(create.arg(&folder).args(["python=3.12", "pip", "pytorch-cpu", "numpy"]))?;
     }
-    Ok(python)
+    with_modules(python, modules)
 }
 
 fn has(python: &Path, modules: &[&str]) -> bool {

@@ -39,6 +39,7 @@ mod interop;
 pub mod io;
 mod layout;
 mod lowering;
+mod nn;
 pub mod ops;
 mod plan;
 pub mod prelude;

@@ -6,7 +6,7 @@ use nd4j_api::backend::{Backend, Op, OpKind, Outcome};
 
 use crate::level::VectorLevel;
 use crate::machine::Machine;
-use crate::{execute, gemm, hooks, index, order, random, rows, scan};
+use crate::{execute, gemm, hooks, index, layers, order, random, rows, scan};
 
 /// This machine's processors, with the widest vector instructions that they have.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,6 +40,7 @@ nd4j_api::use_host_memory!(CpuAtLevel);
 
 impl Backend for Cpu {
     const DIRECT: Option<Direct> = Some(hooks::HOOKS);
+    const TAKES_PANELS: bool = true;
 
     #[inline]
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
@@ -48,6 +49,8 @@ impl Backend for Cpu {
 }
 
 impl Backend for CpuAtLevel {
+    const TAKES_PANELS: bool = true;
+
     #[inline]
     fn run(&self, op: &Op<'_>) -> Result<Outcome> {
         run(op, &Machine::host().at(self.0))
@@ -79,6 +82,11 @@ pub(crate) fn run(op: &Op<'_>, machine: &Machine) -> Result<Outcome> {
             OpKind::Partition { ranks, whole, .. } => order::partition(op, ranks, whole, machine)?,
             OpKind::Sample { variates, .. } => random::sample(op, variates, machine),
             OpKind::Gemm { .. } => gemm::run(op, machine),
+            OpKind::WideGemm { .. }
+            | OpKind::Linear { .. }
+            | OpKind::Conv { .. }
+            | OpKind::Normalize { .. }
+            | OpKind::Attention { .. } => layers::run(op, machine)?,
             OpKind::Scan { op: how, .. } => scan::run(op, how, machine),
             OpKind::Gather { .. } => index::gather(op, machine),
             OpKind::Scatter { add, .. } => index::scatter(op, add, machine),

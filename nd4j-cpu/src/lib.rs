@@ -38,6 +38,7 @@ mod gemm;
 mod hooks;
 mod index;
 mod kernels;
+mod layers;
 mod level;
 mod machine;
 mod math;

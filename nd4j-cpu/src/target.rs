@@ -79,6 +79,13 @@ target!(baseline::Baseline, false);
 target!(avx2::Avx2, true, "avx2,fma,f16c");
 #[cfg(target_arch = "x86_64")]
 target!(avx512::Avx512, true, "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl");
+// These need more than a level proves; see `machine::dot_products`.
+#[cfg(target_arch = "x86_64")]
+target!(avx_vnni::AvxVnni, true, "avx2,fma,f16c,avxvnni");
+#[cfg(target_arch = "x86_64")]
+target!(vnni::Vnni, true, "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni");
+#[cfg(target_arch = "x86_64")]
+target!(bf16::Bf16, true, "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl,avx512bf16");
 
 /// `L` at `level`, but no wider than AVX2: such loops wait for memory, not for arithmetic.
 #[inline]

@@ -51,6 +51,17 @@ fn working_memory_does_not_grow_with_the_input() {
     let later_pass = allocated_by(pass);
     assert!(later_pass < 8 << 10, "{later_pass}");
 
+    // A matrix of these scores would take 4 MiB, and one of these patches 1 MiB.
+    let (tokens, image) =
+        (Array::<f32>::ones([1024, 2]).unwrap(), Array::<f32>::ones([1, 1, 80, 80]).unwrap());
+    let attention = allocated_by(|| tokens.attention(&tokens, &tokens, Attention::new()).unwrap());
+    let conv = allocated_by(|| {
+        image
+            .conv2d(&image.slice(s![.., .., ..10, ..10]).unwrap(), 0.0, Conv::new().stride([1, 2]))
+            .unwrap()
+    });
+    assert!(attention < 256 << 10 && conv < 256 << 10, "{attention} and {conv}");
+
     // Neither recording nor planning allocates, and the results' memory comes from the pool.
     let (a, b) = (a.slice(s![..9, ..9]).unwrap(), b.slice(s![..9, ..1]).unwrap());
     let small = || (a.expr() * a.t() + b.expr().exp() * 2.0).eval().unwrap().sum_axis(0).unwrap();

@@ -22,6 +22,8 @@ mod pages {
     struct Readme;
     #[doc = include_str!("../../docs/backends.md")]
     struct Backends;
+    #[doc = include_str!("../../docs/networks.md")]
+    struct Networks;
     #[doc = include_str!("../../nd4j-buffer/README.md")]
     struct Buffer;
     #[doc = include_str!("../../nd4j-api/README.md")]

@@ -9,6 +9,7 @@ mod gpu;
 mod install;
 mod layers;
 mod linalg;
+mod models;
 mod neon;
 mod openblas;
 mod sanitize;
@@ -31,7 +32,9 @@ enum Task {
     TestGpu,
     /// Run every decomposition and solver on thousands of structured matrices
     TestLinalg(linalg::Options),
-    /// Time the workspace beside NumPy, PyTorch, JAX, ndarray and faer
+    /// Compare the networks with PyTorch on their published weights, which it downloads
+    TestModels(models::Options),
+    /// Time the workspace beside NumPy, PyTorch, JAX and other peers
     #[command(disable_help_flag = true)]
     Bench(bench::Options),
     /// Test the crates that hold unsafe code under AddressSanitizer or valgrind
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Task::TestAll(options) => test_all::run(&options),
         Task::TestGpu => gpu::run(),
         Task::TestLinalg(options) => linalg::run(&options),
+        Task::TestModels(options) => models::run(options),
         Task::Bench(options) => bench::run(&options),
         Task::Sanitize(options) => sanitize::run(&options),
         Task::CheckInstall(options) => install::run(&options),

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use crate::Contender::{
-    self, Faer, Jax, Ndarray, NumPy, Numba, OpenBlas, Operators, PyTorch, VecClone,
+    self, Faer, Jax, Ndarray, NumPy, Numba, OnnxRuntime, OpenBlas, Operators, PyTorch, VecClone,
 };
 
 pub(crate) struct Row {
@@ -47,6 +47,9 @@ const WITH_NUMBA: &[Contender] = &[NumPy, PyTorch, Jax, Numba, Ndarray];
 const PYTHON: &[Contender] = &[NumPy, PyTorch, Jax, Numba];
 /// For functions that Numba lacks, or has with no axis.
 const ON_ARRAYS: &[Contender] = &[NumPy, PyTorch, Jax];
+
+const RUNTIMES: &[Contender] = &[PyTorch, OnnxRuntime];
+const LAYERS: &[Contender] = &[PyTorch, Jax, OnnxRuntime];
 
 const MB: usize = 1_000_000;
 const MIB: usize = 1 << 20;
@@ -129,8 +132,26 @@ const EVERYDAY: &[Row] = &[
     Row { tolerance: 0.07, ..Row::new("gamma_draws", "1M, shape 2.5", 1.5, PYTHON) },
 ];
 
+#[rustfmt::skip]
+const NETWORKS: &[Row] = &[
+    Row::new("minilm_1", "all-MiniLM-L6-v2, 1 × 16 tokens", 1.2, RUNTIMES).in_f32(),
+    Row::new("minilm_batch", "8 × 128 tokens", 1.15, RUNTIMES).in_f32(),
+    Row::new("gpt2_decode", "GPT-2, 32 tokens after a prompt of 32", 1.15, RUNTIMES),
+    Row::new("gpt2_decode_bf16", "with bf16 weights; the peers' best of f32 and bf16", 1.5, RUNTIMES),
+    Row::new("resnet_1", "ResNet-18, one image of 224²", 1.1, RUNTIMES).in_f32(),
+    Row::new("resnet_8", "eight images", 1.1, RUNTIMES).in_f32(),
+    Row::new("conv_3x3", "8 × 64 × 56², 64 filters", 1.0, LAYERS).in_f32(),
+    Row::new("conv_stem", "8 × 3 × 224², 64 filters of 7², stride 2", 1.0, LAYERS).in_f32(),
+    Row::new("conv_depthwise", "8 × 144 × 56², 3²", 1.0, LAYERS).in_f32(),
+    Row::new("attention_4096", "causal, 12 heads × 4,096 × 64", 1.1, LAYERS).in_f32(),
+    // ONNX Runtime has no such product on the CPU.
+    Row { tolerance: 1e-2, ..Row::new("matmul_bf16", "1024 × 1024", 0.95, &[PyTorch, Jax]) },
+    Row::new("matmul_i8", "1024 × 1024, into i32", 0.9, LAYERS),
+];
+
 /// The rows, in a group for each table.
-pub(crate) const GROUPS: [&[Row]; 5] = [PROGRAMS, OPERATIONS, EVERYDAY, UPPER_LAYERS, SMALL_CALLS];
+pub(crate) const GROUPS: [&[Row]; 6] =
+    [PROGRAMS, NETWORKS, OPERATIONS, EVERYDAY, UPPER_LAYERS, SMALL_CALLS];
 
 /// The groups whose geometric means are the headline, with their names.
 pub(crate) const HEADLINES: [(&str, &[Row]); 2] =
@@ -162,7 +183,7 @@ mod tests {
 
     #[test]
     fn a_filter_takes_whole_names_or_parts() {
-        assert_eq!(names(&[]).unwrap().len(), 53);
+        assert_eq!(names(&[]).unwrap().len(), 65);
         assert_eq!(
             names(&["rows", "add"]).unwrap(),
             ["softmax_rows", "add", "add_rows", "sum_rows", "quantile_rows"]

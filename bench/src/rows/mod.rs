@@ -68,6 +68,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
                 println!("{}", tables::line(&timed));
                 results.push(timed);
             }
+            Outcome::Missing => println!("{:<18} not run", row.name),
             Outcome::Wrong(fault) => {
                 println!("{:<18} WRONG: {fault}", row.name);
                 wrong.push(row.name);

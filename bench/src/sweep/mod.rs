@@ -62,7 +62,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
                     results.push(Timed { cell, times, peak_bytes });
                 }
                 // The team has noted what NumPy lacks.
-                Outcome::Timed { .. } => {}
+                Outcome::Timed { .. } | Outcome::Missing => {}
                 Outcome::Wrong(fault) => wrong.push(format!("{}: {fault}", cell.name())),
             }
             index += 1;

@@ -17,6 +17,7 @@ pub(crate) trait Engine: Debug {
     fn is_host(&self) -> bool;
     /// The backend's consent to being bypassed, which counts only on the host.
     fn direct(&self) -> Option<&'static Direct>;
+    fn takes_panels(&self) -> bool;
     fn attempt(&self, op: &Op<'_>) -> Result<Outcome>;
     /// Writes `bytes` to device memory, from element `position` of `target`'s type.
     fn upload(&self, target: &Input<'_>, position: usize, bytes: &[u8]) -> Result<()>;
@@ -56,6 +57,10 @@ impl<B: Backend> Engine for B {
     #[inline]
     fn direct(&self) -> Option<&'static Direct> {
         const { &B::DIRECT }.as_ref().filter(|_| self.is_host())
+    }
+
+    fn takes_panels(&self) -> bool {
+        B::TAKES_PANELS
     }
 
     fn attempt(&self, op: &Op<'_>) -> Result<Outcome> {

@@ -17,6 +17,7 @@ mod program;
 pub(crate) mod reference;
 mod strict;
 pub(crate) mod table;
+mod window;
 
 use std::fmt::Debug;
 
@@ -32,6 +33,7 @@ pub use program::{Program, Step, StepKind};
 pub use reference::Reference;
 pub(crate) use strict::is_strict;
 pub use strict::strict;
+pub use window::{PANEL, Window};
 
 use crate::Result;
 pub use crate::lowering::RowBlocks;
@@ -43,6 +45,13 @@ pub use crate::lowering::RowBlocks;
 pub trait Backend: MemoryStrategy + Clone + PartialEq + Debug + Send + Sync + 'static {
     /// Kernels that tiny, contiguous arrays may call without building an [`Op`].
     const DIRECT: Option<kernel::Direct> = None;
+
+    /// Whether [`Packed`](crate::ops::Packed) weights are kept, and handed to it, in panels.
+    ///
+    /// Their first axis is then two, `[⌈n / PANEL⌉, PANEL]`, with zeros after the last output. From the
+    /// fastest on, the order in memory is a panel's outputs, the channels, the window's columns, its
+    /// rows, and the panels.
+    const TAKES_PANELS: bool = false;
 
     /// Runs or enqueues one operation, or declines it and leaves its output untouched.
     ///

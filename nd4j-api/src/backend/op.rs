@@ -1,12 +1,12 @@
 //! Operations as data.
 
-use super::{Input, MapOp, Output, Program};
+use super::{Input, MapOp, Output, Program, Window};
 
 /// A checked plan: what to compute, from what, and into where.
 ///
 /// No operand is empty, and all are on the backend that is asked. The output never overlaps
 /// itself, nor an input, except where its [`OpKind`] says so. `f16` and `bf16` are only stored, moved
-/// and cast: arithmetic on them arrives as `f32`.
+/// and cast, except where a composite says so: arithmetic on them arrives as `f32`.
 #[derive(Debug)]
 pub struct Op<'a> {
     pub(crate) kind: OpKind<'a>,
@@ -283,6 +283,54 @@ pub enum OpKind<'a> {
         /// greater before it and none less after it.
         whole: bool,
     },
+    /// A [`Gemm`](Self::Gemm) whose output is wider than its inputs: `i32` for any two of `i8` and `u8`, or
+    /// `f32` for any two of `f16` and `bf16`.
+    #[non_exhaustive]
+    WideGemm {},
+    /// `output[i, o] = biases[o] + scales[o] * sum over j of x[i, j] * weights[o, j]`.
+    ///
+    /// The inputs are `x`, the weights, the biases and, if there are four, the scales. All but the weights have
+    /// the output's type, which here and below is `f32` or `f64`. The weights have that too, or are halves
+    /// or `i8`. They may be in [panels](super::Backend::TAKES_PANELS).
+    #[non_exhaustive]
+    Linear {},
+    /// A [`Linear`](Self::Linear) of each window, with zeros outside the images. `x` and the output are
+    /// `[images, channels, rows, columns]`, and the weights are `[outputs, channels / groups, rows, columns]`.
+    #[non_exhaustive]
+    Conv {
+        /// Where the taps are.
+        window: &'a Window,
+        /// Into how many equal groups the channels of both `x` and the output fall.
+        groups: usize,
+    },
+    /// `op` over the taps of each window that are inside the images, which are as for [`Conv`](Self::Conv).
+    /// A window with none gives 0 or -∞.
+    #[non_exhaustive]
+    Pool {
+        /// The sum or the maximum.
+        op: ReduceOp,
+        /// Where the taps are.
+        window: &'a Window,
+    },
+    /// `output[i, j] = d[i, j] / √(mean over j of d² + epsilon) * inputs[1][j] + inputs[2][j]`.
+    #[non_exhaustive]
+    Normalize {
+        /// Whether `d` is `inputs[0]` less the mean of its row, and not that itself.
+        centred: bool,
+        /// It is not negative.
+        epsilon: f64,
+    },
+    /// `output[b] = softmax(scale * queries[b] · keysᵀ[b] + mask[b]) · values[b]`, over each query's row.
+    ///
+    /// The inputs are the queries, the keys, the values and perhaps a mask, all with the output's one or more
+    /// batch axes. A mask of `bool` stands for -∞ where it is false. A row of only -∞ gives zeros.
+    #[non_exhaustive]
+    Attention {
+        /// The factor of the products.
+        scale: f64,
+        /// If so, query `i` has -∞ for the keys after `i` plus this, which is at most their number.
+        causal: Option<usize>,
+    },
 }
 
 impl OpKind<'_> {
@@ -311,11 +359,30 @@ impl OpKind<'_> {
             Self::Sample { .. } => "sample",
             Self::Tally { .. } => "tally",
             Self::Partition { .. } => "partition",
+            Self::WideGemm { .. } => "wide gemm",
+            Self::Linear { .. } => "linear",
+            Self::Conv { .. } => "conv",
+            Self::Pool { .. } => "pool",
+            Self::Normalize { .. } => "normalize",
+            Self::Attention { .. } => "attention",
         }
     }
 
     pub(crate) fn has_lowering(&self) -> bool {
-        self.composite().is_some() || matches!(self, Self::Partition { .. })
+        self.composite().is_some() || self.is_layer() || matches!(self, Self::Partition { .. })
+    }
+
+    pub(crate) fn is_layer(&self) -> bool {
+        use OpKind::*;
+        matches!(
+            self,
+            WideGemm { .. }
+                | Linear { .. }
+                | Conv { .. }
+                | Pool { .. }
+                | Normalize { .. }
+                | Attention { .. }
+        )
     }
 
     /// The program, if the kind has one and has a lowering.

@@ -14,6 +14,7 @@ mod hooks;
 mod indexing;
 mod lanes;
 mod maps;
+mod networks;
 mod reductions;
 mod sample;
 mod tolerance;
@@ -94,6 +95,8 @@ suites! {
     Samples samples draws::samples;
     /// Tallies and partitions, beside their lowerings.
     Ranks ranks lanes::ranks;
+    /// Widening products, linear layers, convolutions, pools, normalisation and attention, beside their lowerings.
+    Networks networks networks::networks;
 }
 
 /// Makes a module with a `#[test]` for each [`Suite`](crate::conformance::Suite), on the backend that

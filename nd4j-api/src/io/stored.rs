@@ -9,7 +9,7 @@ use nd4j_buffer::{DataBuffer, DataType, DataView, Element};
 use super::file::{buffered, write_atomically};
 use crate::backend::{Engine, Input};
 use crate::error::ResultExt;
-use crate::untyped::transfer;
+use crate::untyped::{Graph, transfer};
 use crate::{
     AnyArray, Backend, Error, ErrorKind, INDArray, Layout, NdArray, NdView, NdViewMut, Order,
     Result,
@@ -30,6 +30,11 @@ pub trait Target: Sized {
     const TEXT_DTYPE: DataType;
 
     fn from_stored(stored: Stored) -> Result<Self>;
+
+    /// The same, of any element type.
+    fn cast_from(stored: Stored) -> Result<Self> {
+        Self::from_stored(stored)
+    }
 }
 
 impl<B: Backend + Default> Target for AnyArray<B> {
@@ -47,6 +52,15 @@ impl<T: Element, B: Backend + Default> Target for NdArray<T, B> {
 
     fn from_stored(stored: Stored) -> Result<Self> {
         AnyArray::from_stored(stored)?.into_typed()
+    }
+
+    fn cast_from(stored: Stored) -> Result<Self> {
+        let array = AnyArray::<B>::from_stored(stored)?;
+        if array.dtype() == T::DTYPE {
+            return array.into_typed();
+        }
+        let values = Graph::from(array.owned().input()).cast(T::DTYPE).eval(array.backend())?;
+        Ok(Self::new(values, array.backend().clone()))
     }
 }
 

@@ -3,9 +3,11 @@
 //! A lowering runs on the backend that declined the whole, so it is no fallback, and strict mode
 //! allows it. It also defines the results that a fused kernel must give.
 
+mod attention;
 mod blocks;
 mod counting;
 mod exponentials;
+mod layers;
 mod maps;
 mod moments;
 mod norms;
@@ -13,15 +15,19 @@ mod product;
 mod recovery;
 pub(crate) mod reducer;
 mod segments;
+mod windows;
 
+pub(crate) use attention::Scores;
 pub use blocks::RowBlocks;
 pub(crate) use counting::tally;
+pub(crate) use layers::standardized;
 pub(crate) use maps::{Passes, by_rows, separately};
 use nd4j_buffer::DataType;
 pub(crate) use recovery::{is_clear, least_normal};
 use reducer::Reducer;
 pub(crate) use segments::segments;
 use smallvec::SmallVec;
+pub(crate) use windows::{Frame, image_layout, without_panels};
 
 use crate::Result;
 use crate::backend::{Engine, Op, OpKind, Output, Written};
@@ -31,6 +37,8 @@ use crate::untyped::{Graph, Values};
 pub(crate) fn run(engine: &dyn Engine, op: &Op<'_>) -> Option<Result<Written>> {
     if let OpKind::Partition { ranks, whole } = op.kind {
         return Some(counting::partition(engine, &op.inputs[0], ranks, whole, op.output.whole()));
+    } else if op.kind.is_layer() {
+        return Some(layers::run(engine, op));
     }
     let (program, inputs) = (op.kind.composite()?, op.inputs);
     let mut outputs: SmallVec<[_; 4]> = op.outputs().map(Output::whole).collect();

@@ -83,7 +83,7 @@ pub(super) fn check_range(
 }
 
 /// The first of some `i64` values that is not in `start..end`, where `start` is 0 or `-end`.
-pub(super) fn first_outside(
+pub(crate) fn first_outside(
     engine: &dyn Engine,
     values: &Input<'_>,
     start: i64,

@@ -46,6 +46,31 @@ pub trait Matmul: INDArray<Elem: Number> {
         Ok(NdArray::new(product, self.backend().clone()))
     }
 
+    /// [`matmul`](Self::matmul) into a wider type: `i32` for any two of `i8` and `u8`, and `f32` for halves.
+    /// The integers' sums are exact up to 33,025 terms, and for as long after that as they fit.
+    ///
+    /// ```
+    /// # use nd4j_api::doctest::*;
+    /// assert_eq!(array![[255_u8, 255]].matmul_widening(&array![-128_i8, -128])?, array![-65_280]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for `matmul`.
+    #[doc(alias("MatMulInteger", "_int_mm"))]
+    fn matmul_widening<W: Number>(
+        &self,
+        other: &impl INDArray<Elem: Narrow<Wide = W>, Backend = Self::Backend>,
+    ) -> Result<NdArray<W, Self::Backend>>
+    where
+        Self::Elem: Narrow<Wide = W>,
+    {
+        check_same_device(self.backend(), other.backend()).within("matmul_widening")?;
+        super::stored::apply(self, "matmul_widening", |engine, a| {
+            widening(engine, a, other.raw_input())
+        })
+    }
+
     /// [`matmul`](Self::matmul) of two vectors, as a number. Neither is conjugated; see
     /// [`vecdot`](super::Products::vecdot).
     ///
@@ -90,6 +115,21 @@ pub trait Matmul: INDArray<Elem: Number> {
 }
 
 impl<A: INDArray<Elem: Number>> Matmul for A {}
+
+/// The types of a [`matmul_widening`](Matmul::matmul_widening): `i8`, `u8`, `f16` and `bf16`.
+pub trait Narrow: Number {
+    /// The type of their sums.
+    type Wide: Number;
+}
+
+macro_rules! narrow {
+    ($($type:ty => $wide:ty),*) => {$(
+        impl Narrow for $type {
+            type Wide = $wide;
+        }
+    )*};
+}
+narrow!(i8 => i32, u8 => i32, crate::f16 => f32, crate::bf16 => f32);
 
 /// The dot product as one of matrices.
 #[inline(never)]
@@ -143,6 +183,13 @@ pub(crate) fn matmul(engine: &dyn Engine, a: &Input<'_>, b: &Input<'_>) -> Resul
     Owned::build(engine, a.dtype(), layout, |output| multiply(engine, a, b, output))
 }
 
+/// The product of two arrays of [`Narrow`] types that have one wide type.
+pub(crate) fn widening(engine: &dyn Engine, a: &Input<'_>, b: &Input<'_>) -> Result<Owned> {
+    let layout = Layout::row_major(&product_shape(a.shape(), b.shape())?)?;
+    let wide = if a.dtype().is_half() { DataType::F32 } else { DataType::I32 };
+    Owned::build(engine, wide, layout, |output| multiply(engine, a, b, output))
+}
+
 #[inline]
 fn product_shape(a: &[usize], b: &[usize]) -> Result<PerAxis<usize>> {
     let refuse = |rule: String| Err(Error::mismatch("matmul", a, b, rule));
@@ -172,10 +219,8 @@ pub(crate) fn multiply(
     if a.layout().is_empty() || b.layout().is_empty() {
         return Graph::new(Term::number(0.0, output.dtype())).eval_into(engine, output);
     }
-    if a.dtype().is_half() {
-        let [a, b] = [a, b].map(|half| Graph::from(half).cast(DataType::F32).eval(engine));
-        let product = matmul(engine, a?.input(), b?.input())?;
-        return Graph::new(product).cast(output.dtype()).eval_into(engine, output);
+    if output.dtype().is_half() {
+        return Graph::new(widening(engine, a, b)?).cast(output.dtype()).eval_into(engine, output);
     }
     match (a.shape().len(), b.shape().len()) {
         (_, 1) => {

@@ -23,7 +23,7 @@ mod elementwise;
 mod evaluate;
 pub(crate) mod fourier;
 mod histogram;
-mod index_array;
+pub(crate) mod index_array;
 mod indexing;
 mod join;
 mod logic;
@@ -51,6 +51,10 @@ mod typed;
 mod update;
 mod views;
 
+pub use crate::nn::{
+    Activations, Attend, Attention, AttentionGradients, Conv, ConvLayers, Layers, Losses, Norm,
+    NormGradients, Normalization, Packed, Pair, Pool, Pooling, Weight,
+};
 pub use chain::multi_dot;
 pub use close::Closeness;
 pub use closures::Closures;
@@ -67,7 +71,7 @@ pub use index_array::IndexArray;
 pub use indexing::{Indexing, IndexingMut};
 pub use join::{AsArray, MeshIndexing, concat, hstack, meshgrid, stack, vstack};
 pub use logic::Logic;
-pub use matmul::Matmul;
+pub use matmul::{Matmul, Narrow};
 pub use nan::NanReductions;
 pub use pad::PadMode;
 pub use parts::{Parts, PartsIter, PartsMut};

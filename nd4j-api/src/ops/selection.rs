@@ -118,7 +118,7 @@ fn gathered(engine: &dyn Engine, table: &Input<'_>, picks: &Picks<'_>) -> Result
 }
 
 /// The elements at `indices` on `axis`, which are known to be in range.
-pub(super) fn take(
+pub(crate) fn take(
     engine: &dyn Engine,
     table: &Input<'_>,
     axis: usize,

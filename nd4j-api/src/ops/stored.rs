@@ -37,7 +37,7 @@ impl<'a> Stored<'a> {
         self.0.cast(dtype).eval(engine)
     }
 
-    pub(super) fn input(&self) -> &Input<'_> {
+    pub(crate) fn input(&self) -> &Input<'_> {
         self.0.stored().expect("the values are in memory")
     }
 }

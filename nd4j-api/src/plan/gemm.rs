@@ -7,7 +7,7 @@ use crate::dispatch::execute;
 use crate::layout::check_shape;
 
 /// Multiplies `[…, m, k]` by `[…, k, n]` into `[…, m, n]`, where `k` is not 0 and the batch axes of
-/// the inputs broadcast to those of `output`.
+/// the inputs broadcast to those of `output`, whose type is theirs or their wide one.
 pub(crate) fn gemm(
     engine: &dyn Engine,
     a: &Input<'_>,
@@ -24,5 +24,6 @@ pub(crate) fn gemm(
             .map(|()| loops.relay_with(layout, count, &[rows, columns]))
     });
     let inputs = [a.with_layout(left?), b.with_layout(right?)];
-    execute(engine, OpKind::Gemm {}, &inputs, output.with_layout(result?))
+    let kind = if a.dtype() == output.dtype() { OpKind::Gemm {} } else { OpKind::WideGemm {} };
+    execute(engine, kind, &inputs, output.with_layout(result?))
 }

@@ -2,8 +2,8 @@
 //!
 //! Touching fresh pages costs more than most arithmetic on them, so a freed block waits here for
 //! the next request of about its size. The pool that all threads share holds at most [`limit`]
-//! bytes; beyond that, the sizes that have gone unused longest return to the system. Besides this,
-//! each thread keeps at most 1.5 MiB in blocks of up to 32 KiB, and hands them over when it exits.
+//! bytes, and less while sizes keep changing; the sizes that have gone unused longest return to the
+//! system first. Besides this, each thread keeps at most 1.5 MiB in blocks of up to 32 KiB, and hands them over when it exits.
 //!
 //! ```
 //! use nd4j_buffer::{Buffer, pool};
@@ -19,6 +19,7 @@ mod allowance;
 pub(crate) mod cache;
 mod chunk;
 mod class;
+mod demand;
 #[cfg(all(unix, not(miri)))]
 mod fork;
 mod poison;
@@ -28,6 +29,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use self::chunk::Stack;
 pub(crate) use self::chunk::{Chunk, Fill, UNLISTED};
 use self::class::{CLASSES, capacity_of, class_of};
+use self::demand::Demand;
 use crate::block::Header;
 use crate::{Error, Result};
 
@@ -55,7 +57,9 @@ pub fn idle_bytes() -> usize {
 /// Frees every idle block of the shared pool and of the calling thread.
 pub fn trim() {
     cache::trim();
-    shrink(shared(), 0);
+    let mut pool = shared();
+    pool.demand.forget();
+    shrink(pool, 0);
 }
 
 /// An empty `Vec` with room for `len` values. Where `Vec::with_capacity` would abort the process, this
@@ -90,6 +94,7 @@ struct Shared {
     idle_bytes: usize,
     limit: Option<usize>,
     clock: u64,
+    demand: Demand,
 }
 
 fn shared() -> MutexGuard<'static, Shared> {
@@ -98,6 +103,7 @@ fn shared() -> MutexGuard<'static, Shared> {
         idle_bytes: 0,
         limit: None,
         clock: 0,
+        demand: Demand::NONE,
     });
     #[cfg(all(unix, not(miri)))]
     fork::prepare();
@@ -136,6 +142,7 @@ fn shrink(mut pool: MutexGuard<'_, Shared>, bytes: usize) {
         while pool.idle_bytes > bytes
             && let Some(chunk) = pool.pop(class)
         {
+            pool.demand.evict(class);
             evicted.push(chunk);
         }
     }
@@ -149,7 +156,7 @@ pub(crate) fn take(bytes: usize, fill: Fill) -> Result<Chunk> {
         return Err(Error::out_of_memory(bytes));
     }
     let class = class_of(bytes);
-    if let Some(mut chunk) = cache::take(class).or_else(|| shared().pop(class)) {
+    if let Some(mut chunk) = cache::take(class).or_else(|| take_shared(class, bytes)) {
         if fill == Fill::Zero {
             chunk.zero(bytes);
         }
@@ -158,12 +165,26 @@ pub(crate) fn take(bytes: usize, fill: Fill) -> Result<Chunk> {
     // Rounding up serves only reuse, so a block too large to keep is spared it.
     let reusable = cache::serves(class) || footprint(class) <= limit();
     let capacity = if reusable { capacity_of(class) } else { bytes };
-    Chunk::allocate(capacity, fill)
-        .or_else(|| {
-            trim();
-            Chunk::allocate(bytes, fill)
-        })
-        .ok_or(Error::out_of_memory(bytes))
+    let chunk = Chunk::allocate(capacity, fill).or_else(|| {
+        trim();
+        Chunk::allocate(bytes, fill)
+    });
+    let mut chunk = chunk.ok_or(Error::out_of_memory(bytes))?;
+    shared().demand.lend(chunk.header().list);
+    Ok(chunk)
+}
+
+/// An idle chunk. Where there is none, this makes room for a new one.
+fn take_shared(class: usize, bytes: usize) -> Option<Chunk> {
+    let mut pool = shared();
+    let chunk = pool.pop(class);
+    if chunk.is_some() {
+        pool.demand.lend(class);
+    } else if !cache::serves(class) {
+        let room = pool.demand.miss(class, bytes);
+        shrink(pool, room);
+    }
+    chunk
 }
 
 /// Takes a chunk back.
@@ -177,6 +198,7 @@ pub(crate) fn give(mut chunk: Chunk) {
 fn give_shared(mut chunk: Chunk) {
     let class = chunk.header().list;
     let mut pool = shared();
+    pool.demand.take_back(class);
     let limit = pool.limit();
     if class == UNLISTED || footprint(class) > limit {
         drop(pool);

@@ -65,6 +65,31 @@ fn the_pool_keeps_to_its_limit_by_dropping_stale_sizes() {
 }
 
 #[test]
+fn changing_sizes_hold_little_more_than_was_ever_in_use() {
+    alone(|| {
+        let held = HELD.load(Relaxed);
+        for step in 0..600 {
+            drop(blocks(3, (step * 7919 % 500 + 1) * 60_000));
+            // Three blocks of 32 MiB, the slack, and each block's padding to a huge page.
+            assert!(HELD.load(Relaxed) - held < 250 * MIB, "step {step}");
+        }
+    });
+}
+
+#[test]
+fn a_loop_over_many_large_sizes_earns_the_room_for_all() {
+    alone(|| {
+        let pair =
+            |size: usize| drop([size * MIB, size * MIB - 64].map(|it| Block::uninit(it).unwrap()));
+        let pass = || [10, 16, 20, 28, 40, 56].into_iter().for_each(pair);
+        pass();
+        assert!(pool::idle_bytes() < 180 * MIB);
+        pass();
+        assert_eq!(asked(|| (0..3).for_each(|_| pass())), 0);
+    });
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn what_the_pool_frees_stops_being_resident() {
     let resident_kib = || {

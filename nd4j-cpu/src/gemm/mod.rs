@@ -17,7 +17,7 @@ mod sweep;
 mod tests;
 mod tile;
 mod tiny;
-mod vector;
+pub(crate) mod vector;
 
 use std::ops::Range;
 

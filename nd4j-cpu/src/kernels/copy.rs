@@ -26,13 +26,20 @@ impl Plane {
         self.ptr.wrapping_offset(((row * size) as isize).wrapping_mul(self.row_stride))
     }
 
+    /// The part from a row and a column on, for elements of `size` bytes.
+    #[inline(always)]
+    pub(crate) fn from(self, row: usize, col: usize, size: usize) -> Self {
+        let across = ((col * size) as isize).wrapping_mul(self.col_stride);
+        Self { ptr: self.row(row, size).wrapping_offset(across), ..self }
+    }
+
     #[inline(always)]
     pub(super) fn at<T>(self, row: usize, col: usize) -> *mut T {
         self.row(row, size_of::<T>()).cast::<T>().wrapping_offset(col as isize * self.col_stride)
     }
 
     #[inline(always)]
-    fn transposed(self) -> Self {
+    pub(crate) fn transposed(self) -> Self {
         Self { ptr: self.ptr, row_stride: self.col_stride, col_stride: self.row_stride }
     }
 }
@@ -102,7 +109,7 @@ impl<T: Copy, const N: usize> Routine for Copying<T, N> {
 
 impl Transfer {
     #[inline(always)]
-    fn transposed(self) -> Self {
+    pub(crate) fn transposed(self) -> Self {
         let (to, from) = (self.to.transposed(), self.from.transposed());
         Self { to, from, height: self.width, width: self.height }
     }

@@ -21,6 +21,10 @@ pub(crate) const WRITE: usize = 20;
 /// A cycle in the model of a matrix product, which leaves out every stall.
 pub(crate) const CYCLE: usize = 530;
 
+/// A byte of a term in a layer's kernel, and putting a weight in its panel.
+pub(crate) const TERM_BYTE: usize = 5;
+pub(crate) const PACK: usize = 300;
+
 /// One element of a scan.
 pub(crate) const SCAN: usize = 500;
 

@@ -54,6 +54,34 @@ impl Machine {
     }
 }
 
+/// The instructions that add several narrow products at once, where they are worth using.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy)]
+pub(crate) struct DotProducts {
+    /// Of bytes, in the vectors of AVX2 and of AVX-512.
+    pub bytes: bool,
+    pub wide_bytes: bool,
+    /// Of `bf16`, in those of AVX-512.
+    pub halves: bool,
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(crate) fn dot_products() -> DotProducts {
+    use std::arch::is_x86_feature_detected as has;
+    static HOST: LazyLock<DotProducts> = LazyLock::new(|| {
+        // Only AMD's cores issue these as often as multiply-adds of `f32`.
+        let is_amd = raw_cpuid::CpuId::new()
+            .get_vendor_info()
+            .is_some_and(|it| it.as_str() == "AuthenticAMD");
+        DotProducts {
+            bytes: has!("avxvnni"),
+            wide_bytes: has!("avx512vnni"),
+            halves: has!("avx512bf16") && is_amd,
+        }
+    });
+    *HOST
+}
+
 /// A level that the processor does not describe is taken to be a usual one.
 fn caches() -> [usize; 3] {
     #[allow(unused_mut)]

@@ -20,7 +20,7 @@ pub use each::par_for_each;
 pub(crate) use each::threads_at_hand;
 pub(crate) use helpers::is_helper_due;
 use job::Job;
-pub(crate) use split::for_each_range;
+pub(crate) use split::{for_each_range, for_each_share};
 
 /// What [`set_thread_count`] was last given.
 static LIMIT: AtomicUsize = AtomicUsize::new(0);

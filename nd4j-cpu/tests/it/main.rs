@@ -9,6 +9,7 @@ mod fourier;
 mod fusion;
 mod indexing;
 mod joins;
+mod layers;
 mod long_expressions;
 mod maps;
 mod model;

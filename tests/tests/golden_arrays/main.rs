@@ -1,10 +1,11 @@
-//! NumPy's and SciPy's answers, from the [`FILES`] that the folder named by `ND4J_GOLDEN` has.
+//! NumPy's, SciPy's and PyTorch's answers, from the [`FILES`] that the folder named by `ND4J_GOLDEN` has.
 //!
 //! Each line is a [`Case`], whose `op` and `kwargs` use the names of the Python array API standard,
-//! or else NumPy's and SciPy's. Every case runs with its arguments in each [`Arrangement`].
+//! or else those libraries' own. Every case runs with its arguments in each [`Arrangement`].
 
 mod case;
 mod everyday;
+mod networks;
 mod offer;
 mod operations;
 
@@ -13,11 +14,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use case::{Arrangement, Case};
 
 /// Any operation may be in any of them.
-const FILES: [&str; 2] = ["arrays/cases.jsonl", "arrays/everyday.jsonl"];
+const FILES: [&str; 4] = [
+    "arrays/cases.jsonl",
+    "arrays/everyday.jsonl",
+    "arrays/networks.jsonl",
+    "arrays/backward.jsonl",
+];
 
 fn check(case: &Case, arrangement: Arrangement) -> Result<(), String> {
     let args: Vec<_> = case.args.iter().map(|arg| arg.arranged(arrangement)).collect();
-    let run = || [operations::run, everyday::run].iter().find_map(|run| run(case, &args));
+    let run =
+        || [operations::run, everyday::run, networks::run].iter().find_map(|run| run(case, &args));
     let outcome = catch_unwind(AssertUnwindSafe(run));
     case.judge(outcome.map_err(|_| "it panicked")?.ok_or("the operation is unknown for this type")?)
 }

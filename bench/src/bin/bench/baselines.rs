@@ -34,7 +34,7 @@ pub(crate) fn saxpy(_row: &str) -> Result<()> {
 
 #[cfg(not(feature = "openblas"))]
 pub(crate) fn saxpy(_row: &str) -> Result<()> {
-    bail!(crate::session::Unavailable)
+    bail!(crate::session::Unavailable("OpenBLAS is not installed".into()))
 }
 
 /// Clones a blob's encoding. It is assembled here by hand, so that it also checks ours.

@@ -61,10 +61,10 @@ pub(crate) fn rows_only(row: fn(&str) -> Result<()>) -> impl FnMut(Task) -> Resu
     }
 }
 
-/// The error of a task that needs OpenBLAS, in a build without it.
+/// The error of a task that needs what is not here.
 #[derive(Debug, thiserror::Error)]
-#[error("OpenBLAS is not installed")]
-pub(crate) struct Unavailable;
+#[error("{0}")]
+pub(crate) struct Unavailable(pub(crate) String);
 
 /// Reports the result of `work`, then takes turns at calling it until the task is finished.
 pub(crate) fn time<R: Output>(mut work: impl FnMut() -> R) -> Result<()> {

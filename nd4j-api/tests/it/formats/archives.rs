@@ -96,17 +96,82 @@ fn tensors_are_mapped_if_aligned_and_copied_if_not() -> Result<()> {
     let path = folder.path().join("odd.safetensors");
     let header = r#"{"byte": {"dtype": "U8", "shape": [], "data_offsets": [0, 1]},
         "odd": {"dtype": "U16", "shape": [2], "data_offsets": [1, 5]},
-        "tiny": {"dtype": "F8_E4M3", "shape": [1], "data_offsets": [5, 6]},
+        "tiny": {"dtype": "F4", "shape": [2], "data_offsets": [5, 6]},
         "even": {"dtype": "U16", "shape": [1], "data_offsets": [6, 8]}}"#;
     std::fs::write(&path, safetensors(&format!("{header:504}"), &[9, 1, 0, 2, 0, 0, 3, 0]))?;
     // SAFETY: nothing else knows the file.
     let file = unsafe { SafeTensors::map(&path)? };
     let (odd, even) = (file.read::<Array<u16>>("odd")?, file.read::<Array<u16>>("even")?);
-    assert_refused(file.read::<Any>("tiny"), "no element type F8_E4M3");
+    assert_refused(file.read::<Any>("tiny"), "no element type F4");
+    let facts =
+        |name| file.info(name).map(|it| (it.dtype, it.stored_as, it.shape, it.bytes, it.is_mapped));
+    assert_eq!(facts("odd")?, (Some(DataType::U16), "U16".into(), vec![2], 4, false));
+    assert_eq!(facts("even")?, (Some(DataType::U16), "U16".into(), vec![1], 2, true));
+    assert_eq!(facts("tiny")?, (None, "F4".into(), vec![2], 1, false));
+    assert!(!SafeTensors::open(&path)?.info("even")?.is_mapped);
+    assert_eq!(file.read_as::<Array<f64>>("odd")?, array![1.0, 2.0]);
     drop(file);
     assert_eq!((&odd, &even), (&array![1, 2], &array![3]));
     // A mapped element lies in its page where it lies in the file.
     assert_eq!(even.as_slice().unwrap().as_ptr().addr() % 4096, 8 + 504 + 6);
+    Ok(())
+}
+
+#[test]
+fn floats_of_eight_bits_are_widened() -> Result<()> {
+    // The values are those of `ml_dtypes`.
+    let (codes, nan) = ([0x00, 0x01, 0x38, 0x7b, 0x7c, 0x7e, 0x7f, 0x80, 0xc5, 0xff], f32::NAN);
+    let two = |power| 2_f64.powi(power) as f32;
+    for (dtype, want) in [
+        ("F8_E4M3", [0.0, two(-9), 1.0, 352.0, 384.0, 448.0, nan, -0.0, -3.25, nan]),
+        ("F8_E5M2", [0.0, two(-16), 0.5, 57344.0, f32::INFINITY, nan, nan, -0.0, -5.0, nan]),
+        ("F8_E4M3FNUZ", [0.0, two(-10), 0.5, 176.0, 192.0, 224.0, 240.0, nan, -1.625, -240.0]),
+        (
+            "F8_E5M2FNUZ",
+            [0.0, two(-17), 0.25, 28672.0, 32768.0, 49152.0, 57344.0, nan, -2.5, -57344.0],
+        ),
+        (
+            "F8_E8M0",
+            [two(-127), two(-126), two(-71), two(-4), two(-3), 0.5, 1.0, 2.0, two(70), nan],
+        ),
+    ] {
+        let header = format!(r#"{{"a":{{"dtype":"{dtype}","shape":[10],"data_offsets":[0,10]}}}}"#);
+        let file = SafeTensors::from_reader(&safetensors(&header, &codes)[..])?;
+        assert_eq!(
+            format!("{:?}", file.read::<Array<f32>>("a")?.to_vec()),
+            format!("{want:?}"),
+            "{dtype}"
+        );
+        assert_eq!(file.read_as::<Array<bf16>>("a")?[[2]].to_f32(), want[2]);
+    }
+    Ok(())
+}
+
+#[test]
+fn shards_read_as_one_file() -> Result<()> {
+    let (folder, a, b) = (tempfile::tempdir()?, array![1.5_f32], array![[2_u8, 3]]);
+    NamedArrays::new()
+        .with("a", &a)
+        .with_metadata("k", "v")
+        .write_safetensors(folder.path().join("1"))?;
+    NamedArrays::new().with("b", &b).with("c", &a).write_safetensors(folder.path().join("2"))?;
+    let index = folder.path().join("model.safetensors.index.json");
+    let open = |map: &str| {
+        std::fs::write(
+            &index,
+            format!(r#"{{"metadata": {{"total_size": 10}}, "weight_map": {map}}}"#),
+        )?;
+        SafeTensors::open(&index)
+    };
+    assert_refused(open(r#"{"a": "2"}"#), r#"the shard "2" of "a" does not hold it"#);
+    assert_refused(open(r#"{"a": "../1"}"#), "is not the name of a file beside");
+    assert_refused(open(r#"{"a": "absent"}"#), "absent");
+    assert_refused(open("3"), "no `weight_map`");
+    let file = open(r#"{"c": "2", "a": "1", "b": "2"}"#)?;
+    assert_eq!((Vec::from_iter(file.names()), &*file.metadata()["k"]), (vec!["a", "b", "c"], "v"));
+    assert_eq!((file.read::<Array<f32>>("a")?, file.read::<Array<u8>>("b")?), (a, b));
+    // SAFETY: nothing else knows the files.
+    assert!(unsafe { SafeTensors::map(&index)? }.info("c")?.is_mapped);
     Ok(())
 }
 

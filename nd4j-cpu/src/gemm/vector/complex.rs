@@ -13,7 +13,7 @@ use super::Vector;
 /// Complex numbers, their parts alternating in the lanes of `V`.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(in crate::gemm) struct Interleaved<V>(V);
+pub(crate) struct Interleaved<V>(V);
 
 impl<V> Vector for Interleaved<V>
 where

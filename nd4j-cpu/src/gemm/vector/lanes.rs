@@ -11,13 +11,10 @@ use crate::target::Target;
 /// `N` is a power of two.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(in crate::gemm) struct Lanes<
-    T,
-    const N: usize,
-    I,
-    const ROWS: usize = 4,
-    const VECTORS: usize = 2,
->([T; N], PhantomData<I>);
+pub(crate) struct Lanes<T, const N: usize, I, const ROWS: usize = 4, const VECTORS: usize = 2>(
+    [T; N],
+    PhantomData<I>,
+);
 
 impl<T: Number, const N: usize, I: Target, const ROWS: usize, const VECTORS: usize> Vector
     for Lanes<T, N, I, ROWS, VECTORS>

@@ -9,34 +9,34 @@ mod lanes;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 #[cfg(target_arch = "x86_64")]
-pub(super) mod x86;
+pub(crate) mod x86;
 
 use std::mem::{self, MaybeUninit};
 
-pub(super) use complex::Interleaved;
-pub(super) use lanes::Lanes;
+pub(crate) use complex::Interleaved;
+pub(crate) use lanes::Lanes;
 use nd4j_api::{Element, Number};
 #[cfg(target_arch = "aarch64")]
-pub(super) use neon::{F32x4, F64x2};
+pub(crate) use neon::{F32x4, F64x2};
 #[cfg(target_arch = "x86_64")]
-pub(super) use x86::{F32x4, F64x2};
+pub(crate) use x86::{F32x4, F64x2};
 
 use crate::target::Target;
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub(super) type F32x4 = Lanes<f32, 4, crate::target::Baseline>;
+pub(crate) type F32x4 = Lanes<f32, 4, crate::target::Baseline>;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub(super) type F64x2 = Lanes<f64, 2, crate::target::Baseline>;
+pub(crate) type F64x2 = Lanes<f64, 2, crate::target::Baseline>;
 
 /// No vector has more lanes than this.
-pub(super) const MAX_LANES: usize = 16;
+pub(crate) const MAX_LANES: usize = 16;
 
 /// A register of `LANES` numbers, laid out as an array of them. All bits zero means all lanes zero.
 ///
 /// # Safety
 /// Every method needs `Target`'s instructions, and those with a pointer need the elements that they
 /// name to be valid. Only the element's own alignment is assumed.
-pub(super) trait Vector: Copy {
+pub(crate) trait Vector: Copy {
     type Element: Number;
     type Target: Target;
     /// A running sum of products. All bits zero means an empty one.
@@ -187,7 +187,7 @@ macro_rules! register_vector {
     ) => {
         #[derive(Clone, Copy)]
         #[repr(transparent)]
-        pub(in crate::gemm) struct $name($register);
+        pub(crate) struct $name($register);
 
         impl Vector for $name {
             type Element = $element;
@@ -244,4 +244,4 @@ macro_rules! register_vector {
     };
 }
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-use register_vector;
+pub(crate) use register_vector;

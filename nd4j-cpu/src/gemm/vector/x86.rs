@@ -1,9 +1,10 @@
 //! SSE2, AVX2 and AVX-512 vectors.
 
 use std::arch::x86_64::*;
+use std::mem::transmute;
 
 use super::{Vector, register_vector};
-use crate::target::{Avx2, Avx512, Baseline};
+use crate::target::{Avx2, Avx512, AvxVnni, Baseline, Bf16, Vnni};
 
 register_vector! {
     F32x4(__m128): f32, Baseline, tile 4 x 2,
@@ -48,6 +49,29 @@ register_vector! {
     U32x8(__m256i): u32, Avx2, tile 4 x 2,
     _mm256_set1_epi32, _mm256_add_epi32, |x, y, sum| _mm256_add_epi32(_mm256_mullo_epi32(x, y), sum),
     load |from, count| _mm256_maskload_epi32(from.cast(), first_words(count))
+}
+
+// In these a factor is a word of several terms: two `i16`, four `i8` against four `u8`, or two `bf16`.
+register_vector! {
+    Pairs8(__m256i): u32, Avx2, tile 6 x 2,
+    _mm256_set1_epi32, _mm256_add_epi32, |x, y, sum| _mm256_add_epi32(_mm256_madd_epi16(x, y), sum)
+}
+register_vector! {
+    Pairs16(__m512i): u32, Avx512, tile 6 x 4,
+    _mm512_set1_epi32, _mm512_add_epi32, |x, y, sum| _mm512_add_epi32(_mm512_madd_epi16(x, y), sum)
+}
+register_vector! {
+    Quads8(__m256i): u32, AvxVnni, tile 6 x 2,
+    _mm256_set1_epi32, _mm256_add_epi32, |x, y, sum| _mm256_dpbusd_avx_epi32(sum, y, x)
+}
+register_vector! {
+    Quads16(__m512i): u32, Vnni, tile 6 x 4,
+    _mm512_set1_epi32, _mm512_add_epi32, |x, y, sum| _mm512_dpbusd_epi32(sum, y, x)
+}
+register_vector! {
+    HalfPairs(__m512): f32, Bf16, tile 6 x 4,
+    _mm512_set1_ps, _mm512_add_ps,
+    |x, y, sum| _mm512_dpbf16_ps(sum, transmute::<__m512, __m512bh>(x), transmute::<__m512, __m512bh>(y))
 }
 
 /// A mask of the first `count <= 8` 32-bit words.

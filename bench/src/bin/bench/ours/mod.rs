@@ -1,5 +1,6 @@
 //! Our side of the rows and of the sweep.
 
+mod networks;
 mod programs;
 mod rows;
 mod sweep;

@@ -2,11 +2,11 @@
 
 use std::hint::black_box;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use caffe_blob::{BlobProto, FloatBlob};
 use keanu_tensor::prelude::*;
 
-use super::programs;
+use super::{networks, programs};
 use crate::inputs::{
     BLOB_LEN, COEFFICIENTS, MILLION, complex_plane, poly_len, positive_definite, recurrence,
     side_of, sparse_system, uniform, uniform_as, uniform_f32,
@@ -207,7 +207,7 @@ fn program(name: &str) -> Result<()> {
             let a = Array::from_slice([150, 150], &positive_definite(150))?;
             time(|| programs::cholesky_loop(&a))
         }
-        _ => bail!("there is no row {name}"),
+        _ => networks::row(name),
     }
 }
 
@@ -237,7 +237,7 @@ fn blob() -> Result<FloatBlob> {
 }
 
 /// The inputs of seeds 0, 1 and so on.
-fn arrays<T: Element, const N: usize>(shape: &[usize]) -> [Array<T>; N] {
+pub(super) fn arrays<T: Element, const N: usize>(shape: &[usize]) -> [Array<T>; N] {
     std::array::from_fn(|seed| {
         let values = uniform_as(seed as u64, shape.iter().product(), f64::cast);
         Array::from_slice(shape, &values).expect("the sizes match")

@@ -196,7 +196,7 @@ fn with_lapack(name: &str) -> Result<()> {
 
 #[cfg(not(feature = "openblas"))]
 fn with_lapack(_name: &str) -> Result<()> {
-    bail!(crate::session::Unavailable)
+    bail!(crate::session::Unavailable("OpenBLAS is not installed".into()))
 }
 
 /// The inputs of seeds 0, 1 and so on.
