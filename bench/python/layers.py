@@ -2,11 +2,10 @@
 
 from functools import partial
 from timeit import repeat
-from typing import Any
 
 import numpy as np
 from inputs import uniform
-from libraries import Call
+from libraries import Call, Work
 
 # The images, the filters, the stride and the groups.
 CONVOLUTIONS = {
@@ -90,12 +89,12 @@ def jax(row: str, arrays: list[np.ndarray]) -> Call:
     return bind(jnp.matmul, [it.astype(jnp.bfloat16) for it in arrays])
 
 
-def session(model: bytes) -> Any:
+def runner(model: bytes) -> Work:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]).run
 
 
 def onnxruntime(row: str, arrays: list[np.ndarray]) -> Call:
@@ -116,7 +115,7 @@ def onnxruntime(row: str, arrays: list[np.ndarray]) -> Call:
         [node], row, ins, [helper.make_empty_tensor_value_info("y")], constants
     )
     model = helper.make_model(graph, ir_version=11, opset_imports=[helper.make_opsetid("", 23)])
-    run = session(model.SerializeToString()).run
+    run = runner(model.SerializeToString())
     return lambda: run(None, given)[0]
 
 

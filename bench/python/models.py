@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from layers import centred, quickest, session
+from layers import centred, quickest, runner
 from libraries import Call, Work
 from safetensors.torch import load_file
 from torch import Tensor
@@ -206,7 +206,7 @@ def exported(work: Work, examples: list[np.ndarray], varying: list[list[int]]) -
     how = {"input_names": names, "dynamic_axes": dict(zip(names, varying, strict=True))}
     arguments = tuple(map(torch.tensor, examples))
     torch.onnx.export(as_module(work), arguments, file, **how, opset_version=20, dynamo=False)
-    run = session(file.getvalue()).run
+    run = runner(file.getvalue())
     return lambda *arrays: run(None, dict(zip(names, arrays, strict=True)))
 
 

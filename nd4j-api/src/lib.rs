@@ -68,7 +68,9 @@ pub use error::{Error, ErrorKind, Result};
 pub use expr::{Expr, Operand};
 #[cfg(feature = "ndarray")]
 pub use interop::AsNdarray;
-pub use layout::{Layout, MAX_RANK, NewAxis, Offsets, Order, SliceItem, Span, broadcast_shapes};
+pub use layout::{
+    Layout, MAX_RANK, NewAxis, Offsets, Order, SliceItem, Span, broadcast_shapes, reduced_shape,
+};
 #[doc(hidden)]
 pub use ops::assert_close::{Compared, check_close};
 pub use random::{

@@ -130,7 +130,7 @@ def real() -> Iterator[Case]:
 
 
 def shaken(network: torch.nn.Module, size: float) -> torch.nn.Module:
-    """With no parameter left at 0 or 1, and all of them exact in `f16`, in which they are stored."""
+    """With no parameter left at 0 or 1, and all exact in `f16`, in which they are stored."""
     for values in network.state_dict().values():
         if values.is_floating_point():
             values.copy_((values + size * torch.randn_like(values).clamp(-2, 2)).half())

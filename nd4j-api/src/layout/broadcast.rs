@@ -3,7 +3,7 @@
 use super::{Layout, check_shape};
 use crate::args::PerAxis;
 use crate::error::ResultExt;
-use crate::{Error, ErrorKind, Result};
+use crate::{Axes, Error, ErrorKind, Result, Shape};
 
 /// The shape to which all of `shapes` broadcast.
 ///
@@ -20,6 +20,28 @@ pub fn broadcast_shapes(shapes: &[&[usize]]) -> Result<Vec<usize>> {
         broadcast_into(&mut common, shape).within("broadcast_shapes")?;
     }
     Ok(common.into_vec())
+}
+
+/// The shape that a reduction over `axes` leaves of `shape`. With [`Keep`](crate::Keep), it broadcasts back.
+///
+/// ```
+/// use nd4j_api::{Keep, reduced_shape};
+///
+/// assert_eq!(reduced_shape([2, 3, 4], -2)?, [2, 4]);
+/// assert_eq!(reduced_shape([2, 3, 4], Keep(-2))?, [2, 1, 4]);
+/// # Ok::<(), nd4j_api::Error>(())
+/// ```
+///
+/// # Errors
+/// An axis does not exist, or is repeated.
+pub fn reduced_shape(shape: impl Shape, axes: impl Axes) -> Result<Vec<usize>> {
+    let (shape, axes) = (shape.as_shape(), axes.to_axes());
+    let lengths = shape.iter().zip(axes.mask(shape.len()).within("reduced_shape")?);
+    Ok(lengths
+        .filter_map(
+            |(&len, is_reduced)| if is_reduced { axes.keep.then_some(1) } else { Some(len) },
+        )
+        .collect())
 }
 
 /// Widens `common` so that `shape` broadcasts to it too.

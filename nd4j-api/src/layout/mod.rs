@@ -14,7 +14,7 @@ use std::fmt;
 use std::ops::Range;
 
 pub(crate) use broadcast::broadcast_into;
-pub use broadcast::broadcast_shapes;
+pub use broadcast::{broadcast_shapes, reduced_shape};
 pub use offsets::Offsets;
 pub(crate) use partition::Partition;
 pub use slice::{NewAxis, SliceItem, Span};

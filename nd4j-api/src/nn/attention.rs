@@ -8,7 +8,7 @@ use crate::backend::{Input, OpKind, ReduceOp};
 use crate::error::ResultExt;
 use crate::layout::check_shape;
 use crate::lowering::Scores;
-use crate::untyped::{Lazy, Owned, lazy};
+use crate::untyped::{Graph, Lazy, Owned, lazy};
 use crate::{Backend, DataType, Element, Error, Float, INDArray, Layout, NdArray, Result};
 
 /// Which keys a query sees, and how sharply: `Attention::new().causal(0)`.
@@ -16,7 +16,28 @@ use crate::{Backend, DataType, Element, Error, Float, INDArray, Layout, NdArray,
 pub struct Attention<'a, B> {
     scale: Option<f64>,
     causal: Option<usize>,
-    mask: Option<(&'a Input<'a>, &'a B)>,
+    mask: Option<(Mask<'a>, B)>,
+}
+
+#[derive(Clone)]
+enum Mask<'a> {
+    Borrowed(&'a Input<'a>),
+    Owned(Owned),
+}
+
+impl Mask<'_> {
+    fn input(&self) -> &Input<'_> {
+        match self {
+            Self::Borrowed(input) => input,
+            Self::Owned(owned) => owned.input(),
+        }
+    }
+}
+
+impl std::fmt::Debug for Mask<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.input().fmt(f)
+    }
 }
 
 impl<B: Backend> Default for Attention<'_, B> {
@@ -50,16 +71,28 @@ impl<'a, B: Backend> Attention<'a, B> {
     #[must_use]
     #[doc(alias = "attn_mask")]
     pub fn mask(self, mask: &'a impl INDArray<Backend = B>) -> Self {
-        Self { mask: Some((mask.raw_input(), mask.backend())), ..self }
+        Self { mask: Some((Mask::Borrowed(mask.raw_input()), mask.backend().clone())), ..self }
     }
 
-    fn plan<'b>(self, on: &'b B, parts: [Lazy<'b>; 3]) -> Result<Plan<'b>>
-    where
-        'a: 'b,
-    {
-        let mask = self
-            .mask
-            .map(|(mask, backend)| check_same_device(on, backend).and_then(|()| widened(on, mask)));
+    /// The same with a copy of any mask, to keep for a backward pass.
+    ///
+    /// # Errors
+    /// Memory ran out.
+    pub fn into_owned(self) -> Result<Attention<'static, B>> {
+        let copy = |(mask, on): (Mask<'_>, B)| {
+            Result::<_>::Ok((Mask::Owned(Graph::from(mask.input()).eval(&on)?), on))
+        };
+        Ok(Attention {
+            scale: self.scale,
+            causal: self.causal,
+            mask: self.mask.map(copy).transpose()?,
+        })
+    }
+
+    fn plan<'b>(&'b self, on: &'b B, parts: [Lazy<'b>; 3]) -> Result<Plan<'b>> {
+        let mask = self.mask.as_ref().map(|(mask, backend)| {
+            check_same_device(on, backend).and_then(|()| widened(on, mask.input()))
+        });
         Plan::new(parts, mask.transpose()?, self.scale, self.causal)
     }
 }

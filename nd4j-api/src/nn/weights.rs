@@ -76,7 +76,8 @@ impl<'a> Filters<'a> {
 }
 
 /// Weights for [`linear`](super::Layers::linear) or a convolution, copied once into the order in which the
-/// backend reads them. A layer that runs many times then packs nothing.
+/// backend reads them. A layer that runs many times then packs nothing. The CPU may apply packed 3 × 3
+/// filters by Winograd's method, whose rounding errors go with a window's greatest input times its greatest weight.
 ///
 /// ```
 /// # use nd4j_api::doctest::*;

@@ -17,7 +17,22 @@ use crate::{Backend, Expr, INDArray, Integer, NdArray, NdView, Result, SignedInd
     note = "indices are an array of integers, or a list such as `[2, 0]`",
     note = "to pick by an array of `bool`, call `masked_select` or `compress`"
 )]
-pub trait IndexArray<B>: IntoIndices<B> {}
+pub trait IndexArray<B>: IntoIndices<B> {
+    /// The indices as an array of their own, to keep for later.
+    ///
+    /// # Errors
+    /// They are on another device, or are an expression that fails.
+    fn into_index_array(self, backend: &B) -> Result<NdArray<i64, B>>
+    where
+        Self: Sized,
+        B: Backend,
+    {
+        Ok(NdArray::new(
+            self.into_indices(backend)?.into_owned(backend, DataType::I64)?,
+            backend.clone(),
+        ))
+    }
+}
 
 /// Seals [`IndexArray`], and holds its workings.
 pub trait IntoIndices<B> {

@@ -199,3 +199,31 @@ pub(super) unsafe fn stage(
         }
     }
 }
+
+/// Copies some `channels` of a block to the output, from a row for each pixel.
+///
+/// # Safety
+/// `from` holds them, and nothing else is writing them.
+pub(super) unsafe fn unstage(
+    mut from: Plane,
+    out: &Images,
+    [images, rows, columns]: &Block,
+    channels: Range<usize>,
+    machine: &Machine,
+) {
+    let is_one_run = out.strides[2] == out.strides[3].wrapping_mul(columns.len() as isize);
+    let (together, size) = (if is_one_run { rows.len() } else { 1 }, out.dtype.size());
+    for image in images.clone() {
+        for row in rows.clone().step_by(together) {
+            let (to, height) = (
+                out.plane([image, channels.start, row, columns.start], [3, 1]),
+                together * columns.len(),
+            );
+            // SAFETY: the caller vouches for both sides.
+            unsafe {
+                machine.kernels.copier(size)(&Transfer { to, from, height, width: channels.len() })
+            };
+            from = from.from(height, 0, size);
+        }
+    }
+}

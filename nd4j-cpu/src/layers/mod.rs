@@ -15,6 +15,7 @@ mod product;
 mod tilers;
 mod weights;
 mod wide;
+mod winograd;
 
 use nd4j_api::backend::{Op, OpKind, Window};
 use nd4j_api::{DataType, Result};
@@ -58,7 +59,10 @@ impl Layer {
     unsafe fn run(&self, machine: &Machine) -> Result<Option<()>> {
         // SAFETY: the caller vouches for the operands.
         unsafe {
-            match matvec::run(self, machine).or_else(|| depthwise::run(self, machine)) {
+            match [matvec::run, depthwise::run, winograd::run]
+                .into_iter()
+                .find_map(|run| run(self, machine))
+            {
                 Some(()) => Ok(Some(())),
                 None => tilers::for_layer(self, machine.level)
                     .map_or(Ok(None), |it| product::run(self, it, machine)),

@@ -9,9 +9,9 @@ use nd4j_api::backend::PANEL;
 use super::Layer;
 use super::column::{Column, ROWS, Run};
 use super::convert::temporary;
-use super::images::{Block, Blocks, Images, stage};
+use super::images::{Block, Blocks, Images, stage, unstage};
 use super::tilers::Tiler;
-use crate::kernels::{LINE, Plane, Transfer};
+use crate::kernels::{LINE, Plane};
 use crate::machine::{Machine, cost};
 use crate::scratch::with_scratch;
 use crate::threads::{for_each_range, for_each_share};
@@ -231,7 +231,13 @@ impl Plan<'_> {
                 };
                 self.cover(column, count, stored);
                 if !is_direct {
-                    self.unstage(staged, &ready.block, output, count);
+                    unstage(
+                        Plane::dense(staged, unit),
+                        &layer.out,
+                        &ready.block,
+                        output..output + count,
+                        machine,
+                    );
                 }
             }
         });
@@ -297,39 +303,6 @@ impl Plan<'_> {
                     (column.weights.wrapping_add(depth * PANEL * stored), null());
                 ahead = ahead.wrapping_add(tiles * depth * pace);
             }
-        }
-    }
-
-    /// Copies so many channels of a block, from the `first` on, to the output.
-    ///
-    /// # Safety
-    /// `staged` holds them, and nothing else is writing them.
-    unsafe fn unstage(
-        &self,
-        mut staged: *mut u8,
-        [images, rows, columns]: &Block,
-        first: usize,
-        width: usize,
-    ) {
-        let (out, size) = (&self.layer.out, self.layer.out.dtype.size());
-        let is_one_run = out.strides[2] == out.strides[3].wrapping_mul(columns.len() as isize);
-        let together = if is_one_run { rows.len() } else { 1 };
-        for (image, row) in images
-            .clone()
-            .flat_map(|image| rows.clone().step_by(together).map(move |row| (image, row)))
-        {
-            let (to, height) =
-                (out.plane([image, first, row, columns.start], [3, 1]), together * columns.len());
-            // SAFETY: the caller vouches for both sides.
-            unsafe {
-                self.machine.kernels.copier(size)(&Transfer {
-                    to,
-                    from: Plane::dense(staged, self.unit),
-                    height,
-                    width,
-                })
-            };
-            staged = staged.wrapping_add(height * self.unit * size);
         }
     }
 }

@@ -154,6 +154,34 @@ fn convolutions_and_their_gradients_are_exact_on_whole_numbers() -> Result<()> {
 }
 
 #[test]
+fn packed_filters_of_three_by_three_agree_with_plain_ones() -> Result<()> {
+    let rng = &mut Rng::with_seed(5);
+    for (images, outputs, padding) in [
+        ([1, 32, 7, 7], 32, [1, 1]),
+        ([3, 40, 11, 12], 35, [0, 1]),
+        ([1, 136, 7, 9], 33, [1, 0]),
+        ([1, 32, 7, 131], 32, [1, 3]),
+        ([1, 32, 6, 9], 32, [1, 1]),
+        ([1, 36, 8, 8], 32, [1, 1]),
+        ([2, 32, 8, 7], 80, [1, 1]),
+    ] {
+        let [x, w, b] = [&images[..], &[outputs, images[1], 3, 3], &[outputs]]
+            .map(|it| sample::<f32>(rng, it, small));
+        let options = Conv::new().padding(padding);
+        for on in levels() {
+            let (mut x, w, b) = (x.on(&on), w.on(&on), b.on(&on));
+            for corner in [1.0, f32::INFINITY].into_iter().take(if outputs == 33 { 2 } else { 1 }) {
+                x[[0, 1, 2, 3]] = corner;
+                let (plain, packed) =
+                    (x.conv2d(&w, &b, options)?, x.conv2d(&Packed::new(&w)?, &b, options)?);
+                assert!(bits(&(plain + 0.0)) == bits(&(packed + 0.0)), "{images:?} on {on:?}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn an_infinite_input_reaches_only_its_own_windows() -> Result<()> {
     for groups in [1, 3] {
         let mut x = Array::<f32>::zeros([1, 3, 20, 20])?;
