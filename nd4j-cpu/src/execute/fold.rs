@@ -189,10 +189,21 @@ impl<'a> Fold<'a> {
         with_scratch(count * pitch, |ptr| body(Shelf { ptr, values, pitch }));
     }
 
+    /// The outputs of `tile`, if they can take its results as a shelf would.
+    #[inline]
+    fn destination(&self, grid: &Grid<'_>, tile: Tile<'_>) -> Option<Partial> {
+        let ((height, width), to) =
+            (self.outputs(tile.height, tile.width), grid.plane(&self.output, tile.index));
+        let is_dense =
+            (width == 1 || to.col_stride == 1) && (height == 1 || to.row_stride == width as isize);
+        (is_dense && self.order.is_none())
+            .then_some(Partial { values: to.ptr, positions: std::ptr::null_mut() })
+    }
+
     /// Reduces one tile's values.
     ///
     /// # Safety
-    /// `from` is what the stage made of `tile`, and `to` is on a shelf.
+    /// `from` is what the stage made of `tile`, and `to` is on a shelf or is the tile's destination.
     #[inline]
     unsafe fn collapse(&self, grid: &Grid<'_>, tile: Tile<'_>, from: Plane, to: Partial) {
         let ((rows, cols), (size, total_size)) = (self.collapses, self.sizes);
@@ -266,18 +277,22 @@ impl Sink for Fold<'_> {
         grid.seek(index, reduced.clone(), tiles.start);
         let lanes = self.lanes(grid.tile(index));
         let decisive = self.decisive.filter(|_| lanes == 1);
+        let direct = self
+            .destination(grid, grid.tile(index))
+            .filter(|_| tiles.len() == 1 && aside.is_none());
         // SAFETY: the tiles are the grid's, the shelf is measured for them, and the caller vouches
         // for the destination.
         self.with_shelf(grid, tree::depth(tiles.len()), |stack| unsafe {
             tree::combine(stack, tiles.len(), lanes, self.reducer.merge, |top| {
                 let tile = grid.tile(index);
                 stage.run(tile, &[], false);
-                self.collapse(grid, tile, stage.result(0, tile), stack.get(top));
+                self.collapse(grid, tile, stage.result(0, tile), direct.unwrap_or(stack.get(top)));
                 grid.advance(index, reduced.clone());
                 decisive.is_some_and(|value| *stack.get(top).values == value)
             });
             match aside {
                 Some((totals, place)) => totals.set(place, stack.get(0)),
+                None if direct.is_some() => {}
                 None => self.write(grid, grid.tile(index), stack.get(0)),
             }
         });

@@ -2,7 +2,10 @@
 
 use std::arch::x86_64::*;
 
-use super::Transfer;
+use super::{LINE, Transfer, prefetch};
+
+/// How many columns ahead are fetched. The processor does not foresee reads that cross the lines.
+const LEAD: usize = 16;
 
 /// Copies dense columns to dense rows, `N` rows by `2 N` columns at a time, where `N` elements fill
 /// 16 bytes. Blocks at the edges overlap their neighbours.
@@ -17,11 +20,16 @@ pub(super) unsafe fn blocks<T, const N: usize>(transfer: &Transfer) {
         let col = (across * 2 * N).min(width - 2 * N);
         for down in 0..height.div_ceil(N) {
             let row = (down * N).min(height - N);
+            let column = |col| from.at::<T>(0, col).wrapping_add(row);
+            if down % (LINE / 16) == 0 {
+                (col + LEAD..col + LEAD + 2 * N).for_each(|col| prefetch::<2>(column(col)));
+            }
             let mut lines = [_mm256_setzero_si256(); N];
             for (k, line) in lines.iter_mut().enumerate() {
-                let column = |col| from.at::<T>(0, col).wrapping_add(row).cast();
                 // SAFETY: `N` elements of each of the block's columns lie together from `row`.
-                *line = unsafe { _mm256_loadu2_m128i(column(col + N + k), column(col + k)) };
+                *line = unsafe {
+                    _mm256_loadu2_m128i(column(col + N + k).cast(), column(col + k).cast())
+                };
             }
             // Shuffling `N` lines perfectly, log₂ `N` times over, transposes each half.
             for _ in 0..N.ilog2() {

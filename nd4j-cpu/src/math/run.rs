@@ -4,7 +4,11 @@ use std::marker::PhantomData;
 
 use super::lanes::Lanes;
 use super::register::{Quad, Register};
+use crate::kernels::{LINE, prefetch};
 use crate::target::Loop;
+
+/// How many bytes ahead the output is fetched. Otherwise the stores wait for memory, and the arithmetic for them.
+const LEAD: usize = 2048;
 
 /// A function of one or two operands, as a type.
 pub(super) trait Kernel {
@@ -27,6 +31,9 @@ impl<K: Kernel, R: Register> Loop for Run<K, R> {
         let wide = Quad::<R>::LANES;
         let mut done = 0;
         while len - done >= wide {
+            for line in (0..size_of::<Lanes<Quad<R>>>()).step_by(LINE) {
+                prefetch::<1>(out.wrapping_add(done).wrapping_byte_add(LEAD + line));
+            }
             // SAFETY: `wide` elements remain in each run, and are read before they are written.
             unsafe {
                 let a = a.add(done).cast::<Lanes<Quad<R>>>().read_unaligned();
