@@ -90,6 +90,7 @@ def load(name: str) -> tuple[str, Callable[[dict], Callable[[], object]]]:
 
     import rows
     import sweep
+    import training
     from libraries import LIBRARIES
     from programs import PROGRAMS
 
@@ -102,6 +103,8 @@ def load(name: str) -> tuple[str, Callable[[dict], Callable[[], object]]]:
             return PROGRAMS[name](library).prepare(task["row"], *arguments)
         if work := everyday.FUNCTIONS[name]().get(task["row"]):
             return library.bind(work, everyday.inputs(task["row"]))
+        if task["row"] in training.ROWS:
+            return training.PEERS[name](task["row"])
         if task["row"].startswith(("minilm", "gpt2", "resnet")):
             import models
 

@@ -12,7 +12,7 @@ pub(crate) type PerAxis<T> = SmallVec<[T; 6]>;
 pub(crate) mod sealed {
     use super::{AxisSet, PerAxis};
 
-    pub trait SignedIndex: Copy {
+    pub trait SignedIndex: Copy + Send + Sync + 'static {
         /// Saturates: a value that does not fit is out of range for any array.
         fn to_isize(self) -> isize;
         /// The position among `len` that this names, or else some number that is not below `len`.
@@ -201,6 +201,25 @@ impl<A: Axes> Axes for Keep<A> {}
 impl<A: Axes> sealed::Axes for Keep<A> {
     fn to_axes(&self) -> AxisSet {
         self.0.to_axes().kept()
+    }
+}
+
+/// The axes that an argument names among `rank`, in its order: for functions of your own that take [`Axes`].
+///
+/// ```
+/// # use nd4j_api::{doctest::*, listed_axes};
+/// assert_eq!(listed_axes([-1, 0], 3)?, [2, 0]);
+/// assert_eq!(listed_axes(Keep(..), 3)?, [0, 1, 2]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+/// An axis is out of range or repeated.
+#[doc(alias = "normalize_axis_tuple")]
+pub fn listed_axes(axes: impl Axes, rank: usize) -> Result<Vec<usize>> {
+    match axes.to_axes().list {
+        Some(list) => Ok(resolve_axes(&list, rank)?.into_vec()),
+        None => Ok((0..rank).collect()),
     }
 }
 

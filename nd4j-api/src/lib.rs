@@ -55,7 +55,7 @@ pub use ndarray;
 #[cfg(feature = "rand")]
 pub use rand_core;
 
-pub use args::{Axes, Indices, Keep, Shape, SignedIndex};
+pub use args::{Axes, Indices, Keep, Shape, SignedIndex, listed_axes};
 pub use array::{
     AnyArray, ArrayBuilder, INDArray, INDArrayMut, Iter, IterMut, NDArrayFactory, NdArray, NdGuard,
     NdView, NdViewMut,

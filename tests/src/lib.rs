@@ -20,6 +20,8 @@ pub fn golden(file: &str) -> PathBuf {
 mod pages {
     #[doc = include_str!("../../README.md")]
     struct Readme;
+    #[doc = include_str!("../../docs/autodiff.md")]
+    struct Gradients;
     #[doc = include_str!("../../docs/backends.md")]
     struct Backends;
     #[doc = include_str!("../../docs/networks.md")]
@@ -36,6 +38,8 @@ mod pages {
     struct Caffe;
     #[doc = include_str!("../../keanu-tensor/README.md")]
     struct Keanu;
+    #[doc = include_str!("../../nd4j-autodiff/README.md")]
+    struct Autodiff;
     #[doc = include_str!("../../nd4j-gpu/README.md")]
     struct Gpu;
 }

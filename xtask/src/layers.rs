@@ -5,16 +5,25 @@ use anyhow::{Result, ensure};
 use crate::workspace::Package;
 
 /// The published crates, lowest first. The workspace's own tools stand above them all.
-const LAYERS: [&str; 7] =
-    ["nd4j-buffer", "nd4j-api", "nd4j-cpu", "nd4j-blas", "caffe-blob", "keanu-tensor", "nd4j-gpu"];
+const LAYERS: [&str; 8] = [
+    "nd4j-buffer",
+    "nd4j-api",
+    "nd4j-cpu",
+    "nd4j-blas",
+    "caffe-blob",
+    "keanu-tensor",
+    "nd4j-autodiff",
+    "nd4j-gpu",
+];
 
 /// Each crate, and the one that it re-exports.
-const REEXPORTS: [(&str, &str); 6] = [
+const REEXPORTS: [(&str, &str); 7] = [
     ("nd4j-api", "nd4j-buffer"),
     ("nd4j-cpu", "nd4j-api"),
     ("nd4j-blas", "nd4j-cpu"),
     ("caffe-blob", "nd4j-cpu"),
     ("keanu-tensor", "nd4j-blas"),
+    ("nd4j-autodiff", "nd4j-cpu"),
     ("nd4j-gpu", "nd4j-cpu"),
 ];
 

@@ -11,7 +11,8 @@ use crate::workspace::{Workspace, features_argument};
 use crate::{fuzz, layers, openblas, test_output};
 
 /// The packages whose tests also run optimised.
-const OPTIMISED: [&str; 5] = ["nd4j-buffer", "nd4j-api", "nd4j-cpu", "nd4j-blas", "caffe-blob"];
+const OPTIMISED: [&str; 6] =
+    ["nd4j-buffer", "nd4j-api", "nd4j-cpu", "nd4j-blas", "caffe-blob", "nd4j-autodiff"];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {

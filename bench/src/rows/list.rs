@@ -149,9 +149,16 @@ const NETWORKS: &[Row] = &[
     Row::new("matmul_i8", "1024 × 1024, into i32", 0.9, LAYERS),
 ];
 
+#[rustfmt::skip]
+const TRAINING: &[Row] = &[
+    Row::new("mlp_step", "784-256-10, batch 128: forward, backward and AdamW", 2.0, &[PyTorch, Jax]).in_f32(),
+    Row::new("cnn_step", "the same for two 3² convolutions with pooling, 64 × 28²", 1.2, &[PyTorch, Jax]).in_f32(),
+    Row::new("logp_grad", "value and gradient of a hierarchical model of 100 parameters", 1.5, &[PyTorch, Jax]),
+];
+
 /// The rows, in a group for each table.
-pub(crate) const GROUPS: [&[Row]; 6] =
-    [PROGRAMS, NETWORKS, OPERATIONS, EVERYDAY, UPPER_LAYERS, SMALL_CALLS];
+pub(crate) const GROUPS: [&[Row]; 7] =
+    [PROGRAMS, NETWORKS, TRAINING, OPERATIONS, EVERYDAY, UPPER_LAYERS, SMALL_CALLS];
 
 /// The groups whose geometric means are the headline, with their names.
 pub(crate) const HEADLINES: [(&str, &[Row]); 2] =
@@ -183,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_filter_takes_whole_names_or_parts() {
-        assert_eq!(names(&[]).unwrap().len(), 65);
+        assert_eq!(names(&[]).unwrap().len(), 68);
         assert_eq!(
             names(&["rows", "add"]).unwrap(),
             ["softmax_rows", "add", "add_rows", "sum_rows", "quantile_rows"]

@@ -25,6 +25,12 @@ enum Mask<'a> {
     Owned(Owned),
 }
 
+// SAFETY: a borrowed mask is an array's, under a shared borrow, so no thread has an `Output` for its elements.
+// Arrays are `Sync`, and so is `Owned`.
+unsafe impl Sync for Mask<'_> {}
+// SAFETY: as for `Sync`, and `Owned` is `Send`.
+unsafe impl Send for Mask<'_> {}
+
 impl Mask<'_> {
     fn input(&self) -> &Input<'_> {
         match self {

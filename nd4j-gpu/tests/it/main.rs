@@ -3,6 +3,7 @@
 mod blob;
 mod conformance;
 mod device;
+mod training;
 
 use nd4j_gpu::{Gpu, GpuError, Result};
 

@@ -5,6 +5,7 @@
 
 mod case;
 mod everyday;
+mod gradients;
 mod networks;
 mod offer;
 mod operations;
@@ -18,13 +19,16 @@ const FILES: [&str; 4] = [
     "arrays/cases.jsonl",
     "arrays/everyday.jsonl",
     "arrays/networks.jsonl",
-    "arrays/backward.jsonl",
+    "arrays/gradients.jsonl",
 ];
 
 fn check(case: &Case, arrangement: Arrangement) -> Result<(), String> {
     let args: Vec<_> = case.args.iter().map(|arg| arg.arranged(arrangement)).collect();
-    let run =
-        || [operations::run, everyday::run, networks::run].iter().find_map(|run| run(case, &args));
+    let run = || {
+        [operations::run, everyday::run, networks::run, gradients::run]
+            .iter()
+            .find_map(|run| run(case, &args))
+    };
     let outcome = catch_unwind(AssertUnwindSafe(run));
     case.judge(outcome.map_err(|_| "it panicked")?.ok_or("the operation is unknown for this type")?)
 }

@@ -1,5 +1,4 @@
-//! The names of `torch.nn.functional`, as calls of the public API. A `grad` gives the gradients of the one that
-//! it is `of`, from that of its result, which comes last.
+//! The names of `torch.nn.functional`, as calls of the public API.
 
 use nd4j_blas::prelude::*;
 use serde_json::Value;
@@ -13,11 +12,6 @@ pub(crate) fn run(case: &Case, args: &[Any]) -> Option<Result<Vec<Any>>> {
     let eps = || case.kwarg::<f64>("eps");
     let response = || (case.kwarg("size"), ["alpha", "beta", "k"].map(|name| case.kwarg(name)));
     let mask = args.get(3).and_then(|it| it.view::<bool>().ok());
-    let attention = || {
-        let options =
-            if case.kwarg("is_causal") { Attention::new().causal(0) } else { Attention::new() };
-        mask.iter().fold(options, |options, mask| options.mask(mask))
-    };
 
     offer!(case, args, dtype, Float |x| {
         "linear" => x[0].linear(&x[1], &x[2])?,
@@ -45,8 +39,8 @@ pub(crate) fn run(case: &Case, args: &[Any]) -> Option<Result<Vec<Any>>> {
         "prelu" => x[0].prelu(&x[1])?,
         "log_softmax" => x[0].log_softmax(case.kwarg::<isize>("dim"))?,
         "embedding" => x[0].embedding(args[0].view::<i64>()?)?,
-        "cross_entropy" => x[0].cross_entropy(args[1].view::<i64>()?, losses(&case.kwarg::<String>("reduction")))?,
-        "scaled_dot_product_attention" => x[0].attention(&x[1], &x[2], attention())?,
+        "cross_entropy" => x[0].cross_entropy(args[1].view::<i64>()?, losses(case))?,
+        "scaled_dot_product_attention" => x[0].attention(&x[1], &x[2], attention(case, &mask))?,
     });
     offer!([i8 u8] (case, args, dtype, x, {
         "matmul_widening" => match args[1].view::<i8>() {
@@ -54,64 +48,38 @@ pub(crate) fn run(case: &Case, args: &[Any]) -> Option<Result<Vec<Any>>> {
             Err(_) => x[0].matmul_widening(&args[1].view::<u8>()?)?,
         },
     }));
-    offer!([f32 f64] (case, args, dtype, x, {
-        "grad" => {
-            let (arriving, shape) = (&x[x.len() - 1], x[0].shape());
-            let of_bias = || arriving.sum_axis(Vec::from_iter((0..shape.len() as isize).filter(|&axis| axis != 1)));
-            let of_norm = |norm| arriving.norm_backward(norm, &x[0], &x[1], eps()).map(|it| vec![it.input, it.weight, it.bias]);
-            match &*case.kwarg::<String>("of") {
-                "conv1d" | "conv2d" => vec![
-                    arriving.conv_backward_input(shape, &x[1], conv(case))?,
-                    arriving.conv_backward_weight(&x[0], x[1].shape(), conv(case))?,
-                    of_bias()?,
-                ],
-                "conv_transpose2d" => vec![
-                    arriving.conv2d(&x[1], 0.0, conv(case))?,
-                    x[0].conv_backward_weight(arriving, x[1].shape(), conv(case))?,
-                    of_bias()?,
-                ],
-                "max_pool2d" => vec![arriving.max_pool_backward(&x[0], pool(case))?],
-                "avg_pool2d" => vec![arriving.avg_pool_backward(shape, pool(case).count_padding(case.kwarg("count_include_pad")))?],
-                "adaptive_avg_pool2d" => vec![arriving.adaptive_avg_pool_backward(shape)?],
-                "layer_norm" => of_norm(Norm::Layer)?,
-                "rms_norm" => of_norm(Norm::Rms)?[..2].to_vec(),
-                "group_norm" => of_norm(Norm::Group(case.kwarg("num_groups")))?,
-                "batch_norm" => of_norm(Norm::Batch)?,
-                "local_response_norm" => {
-                    let (size, [alpha, beta, k]) = response();
-                    vec![arriving.local_response_norm_backward(&x[0], size, alpha, beta, k)?]
-                }
-                "scaled_dot_product_attention" => {
-                    let all = arriving.attention_backward(&x[0], &x[1], &x[2], attention())?;
-                    vec![all.queries, all.keys, all.values]
-                }
-                other => panic!("{other} has no backward form"),
-            }
-        },
-    }));
     None
 }
 
 /// A keyword that is one number or two.
-fn pair(case: &Case, name: &str) -> [usize; 2] {
+pub(crate) fn pair(case: &Case, name: &str) -> [usize; 2] {
     if case.kwarg::<Value>(name).is_array() { case.kwarg(name) } else { [case.kwarg(name); 2] }
 }
 
-fn conv(case: &Case) -> Conv {
+pub(crate) fn conv(case: &Case) -> Conv {
     let [stride, padding, dilation] =
         ["stride", "padding", "dilation"].map(|name| pair(case, name));
     Conv::new().stride(stride).padding(padding).dilation(dilation).groups(case.kwarg("groups"))
 }
 
-fn pool(case: &Case) -> Pool {
+pub(crate) fn pool(case: &Case) -> Pool {
     let [size, stride, padding] = ["kernel_size", "stride", "padding"].map(|name| pair(case, name));
     Pool::new(size).stride(stride).padding(padding).ceil_mode(case.kwarg("ceil_mode"))
 }
 
-fn losses(name: &str) -> Losses {
-    match name {
+pub(crate) fn losses(case: &Case) -> Losses {
+    match &*case.kwarg::<String>("reduction") {
         "mean" => Losses::Mean,
         "sum" => Losses::Sum,
         _ => Losses::Each,
     }
+}
+
+pub(crate) fn attention<'a>(
+    case: &Case,
+    mask: &'a Option<NdView<'_, bool, Cpu>>,
+) -> Attention<'a, Cpu> {
+    let options =
+        if case.kwarg("is_causal") { Attention::new().causal(0) } else { Attention::new() };
+    mask.iter().fold(options, |options, mask| options.mask(mask))
 }

@@ -175,7 +175,7 @@ pub(crate) fn run(case: &Case, args: &[Any]) -> Option<Result<Vec<Any>>> {
     None
 }
 
-fn slices(case: &Case) -> Vec<SliceItem> {
+pub(crate) fn slices(case: &Case) -> Vec<SliceItem> {
     let spans = case.kwarg::<Vec<(Option<isize>, Option<isize>, isize)>>("slices");
     spans.into_iter().map(|(start, end, step)| Span::new(start, end).step(step).into()).collect()
 }

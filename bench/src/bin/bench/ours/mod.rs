@@ -4,6 +4,7 @@ mod networks;
 mod programs;
 mod rows;
 mod sweep;
+mod training;
 
 use anyhow::Result;
 use nd4j_bench::digest::Digest;

@@ -45,7 +45,7 @@ pub(super) fn row(name: &str) -> Result<()> {
             let [a, b] = centred(&[1024, 1024]).map(|it| (it * 255.0).cast::<i8>());
             time(|| a.matmul_widening(&b))
         }
-        _ => bail!("there is no row {name}"),
+        _ => super::training::row(name),
     }
 }
 
@@ -61,7 +61,7 @@ fn model(row: &str, name: &str) -> Result<Model> {
     }
 }
 
-fn centred<const N: usize>(shape: &[usize]) -> [Array<f32>; N] {
+pub(super) fn centred<const N: usize>(shape: &[usize]) -> [Array<f32>; N] {
     arrays::<f32, N>(shape).map(|it| it - 1.0)
 }
 

@@ -1,0 +1,135 @@
+//! The backward pass: from the newest node to the oldest, so that each has its whole gradient when its turn comes.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError};
+
+use nd4j_cpu::Error;
+use nd4j_cpu::prelude::*;
+
+use crate::node::{Dims, Link, Node, Origin, Step};
+
+/// Some nodes and their gradients, by id.
+pub(crate) type Totals<B> = BTreeMap<u64, (Arc<Node<B>>, AnyArray<B>)>;
+
+/// The gradients of the variables, given `seed` as that of `root`. Nodes before `oldest` count as constants.
+pub(crate) fn run<B: Backend>(root: &Link<B>, seed: AnyArray<B>, oldest: u64) -> Result<Totals<B>> {
+    let (mut pending, mut variables) = (Totals::new(), Totals::new());
+    if let Some(root) = root.as_ref().filter(|root| root.id >= oldest) {
+        pending.insert(root.id, (root.clone(), seed));
+    }
+    while let Some((id, (node, gradient))) = pending.pop_last() {
+        let Origin::Computed(step) = &node.origin else {
+            variables.insert(id, (node, gradient));
+            continue;
+        };
+        let step = step.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let Step { rule, operands } = step.ok_or_else(|| {
+            let text = "an earlier backward pass has freed a step of this result: compute it again, \
+                        or `detach` what is carried over";
+            Error::argument("backward", text)
+        })?;
+        rule(gradient, &mut Sink { operands: &operands, pending: &mut pending, oldest })?;
+    }
+    Ok(variables)
+}
+
+/// Where a rule puts its operands' gradients. None is computed for a constant.
+pub(crate) struct Sink<'a, B> {
+    operands: &'a [Link<B>],
+    pending: &'a mut Totals<B>,
+    oldest: u64,
+}
+
+impl<'a, B: Backend> Sink<'a, B> {
+    fn node(&self, operand: usize) -> Option<&'a Arc<Node<B>>> {
+        self.operands[operand].as_ref().filter(|node| node.id >= self.oldest)
+    }
+
+    pub(crate) fn wants(&self, operand: usize) -> bool {
+        self.node(operand).is_some()
+    }
+
+    /// Adds a gradient in any shape to which the operand was broadcast.
+    pub(crate) fn give<T: Float>(
+        &mut self,
+        operand: usize,
+        gradient: impl FnOnce() -> Result<NdArray<T, B>>,
+    ) -> Result<()> {
+        let Some(node) = self.node(operand) else { return Ok(()) };
+        self.add_array(node, gradient()?)
+    }
+
+    /// [`give`](Self::give) for an expression of this `shape`, which is fused with the sums.
+    pub(crate) fn fuse<'e, T: Float>(
+        &mut self,
+        operand: usize,
+        shape: &[usize],
+        gradient: impl FnOnce() -> Result<Expr<'e, T, B>>,
+    ) -> Result<()> {
+        let Some(node) = self.node(operand) else { return Ok(()) };
+        self.add_expr(node, shape, gradient()?)
+    }
+
+    /// Lets `add` write to the operand's gradient so far. Picking a few elements then costs only those.
+    pub(crate) fn add_with<T: Float>(
+        &mut self,
+        operand: usize,
+        backend: &B,
+        add: impl FnOnce(&mut NdArray<T, B>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(node) = self.node(operand) else { return Ok(()) };
+        let mut total = self.take(node)?.map_or_else(|| backend.zeros(&node.shape[..]), Ok)?;
+        add(&mut total)?;
+        self.put(node, total);
+        Ok(())
+    }
+
+    fn add_array<T: Float>(&mut self, node: &Arc<Node<B>>, gradient: NdArray<T, B>) -> Result<()> {
+        if gradient.shape() != &node.shape[..] {
+            return self.add_expr(node, gradient.shape(), gradient.expr());
+        }
+        let total = match self.take::<T>(node)? {
+            Some(total) => gradient.try_add(total)?,
+            None => gradient,
+        };
+        self.put(node, total);
+        Ok(())
+    }
+
+    fn add_expr<T: Float>(
+        &mut self,
+        node: &Arc<Node<B>>,
+        shape: &[usize],
+        gradient: Expr<'_, T, B>,
+    ) -> Result<()> {
+        if shape != &node.shape[..] {
+            return self.add_array(node, unbroadcast(gradient, shape, &node.shape)?);
+        }
+        let total = match self.take::<T>(node)? {
+            Some(total) => gradient + total,
+            None => gradient,
+        };
+        self.put(node, total.eval()?);
+        Ok(())
+    }
+
+    fn take<T: Float>(&mut self, node: &Node<B>) -> Result<Option<NdArray<T, B>>> {
+        self.pending.remove(&node.id).map(|(_, total)| total.into_typed()).transpose()
+    }
+
+    fn put<T: Float>(&mut self, node: &Arc<Node<B>>, total: NdArray<T, B>) {
+        debug_assert_eq!(total.shape(), &node.shape[..]);
+        self.pending.insert(node.id, (node.clone(), total.into()));
+    }
+}
+
+/// Sums `values`, which have the shape `wide`, over the axes along which `narrow` was broadcast to it.
+fn unbroadcast<T: Float, B: Backend>(
+    values: Expr<'_, T, B>,
+    wide: &[usize],
+    narrow: &[usize],
+) -> Result<NdArray<T, B>> {
+    let added = wide.len() - narrow.len();
+    let axes = (0..wide.len()).filter(|&axis| axis < added || narrow[axis - added] != wide[axis]);
+    values.sum_axis(&Dims::from_iter(axes)[..])?.into_reshaped(narrow)
+}
