@@ -33,7 +33,7 @@ def inputs(row: str) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
 def log_density(xp: ModuleType, observed: np.ndarray, at: np.ndarray) -> np.ndarray:
     mean, log_scale, effects = at[0], at[1], at[2:]
     prior = mean**2 + log_scale**2 + xp.sum(((effects - mean) / xp.exp(log_scale)) ** 2)
-    return (prior + xp.sum((observed - effects) ** 2)) * -0.5 - log_scale * 98
+    return (prior + xp.sum((effects - observed) ** 2)) * -0.5 - log_scale * 98
 
 
 def settled(step: Call) -> Call:

@@ -16,7 +16,7 @@ pub(crate) fn run(case: &Case, args: &[Any]) -> Option<Result<Vec<Any>>> {
 fn gradients<T: Float + BlasElement>(case: &Case, args: &[Any]) -> Result<Vec<Any>> {
     // A clone keeps the argument's arrangement.
     let mut floats =
-        Vec::from_iter(args.iter().filter_map(|it| Array::<T>::try_from(it.clone()).ok()));
+        Vec::from_iter(args.iter().filter_map(|it| it.clone().into_typed::<T>().ok()));
     let arriving = floats.pop().expect("a gradient arrives");
     let x = Vec::from_iter(floats.into_iter().map(Var::new));
     let all = forward(case, args, &x)?.backward_with(arriving)?;
@@ -65,7 +65,7 @@ fn forward<T: Float + BlasElement>(case: &Case, args: &[Any], x: &[Var<T>]) -> R
         "hypot" => x[0].hypot(&x[1])?,
         "logaddexp" => x[0].logaddexp(&x[1])?,
         "maximum" => x[0].maximum(&x[1])?,
-        "where" => Var::select(&args[0].clone().try_into()?, &x[0], &x[1])?,
+        "where" => Var::select(&args[0].clone().into_typed()?, &x[0], &x[1])?,
 
         "sum" => reduce!(sum_axis),
         "mean" => reduce!(mean_axis),

@@ -34,7 +34,7 @@ fn log_density(observed: &Array<f64>, at: &Var<f64>) -> Result<Var<f64>> {
     let (mean, log_scale, effects) = (at.slice(s![0])?, at.slice(s![1])?, at.slice(s![2..])?);
     let spread = ((&effects - &mean) / log_scale.exp()).square().sum();
     let prior = mean.square() + log_scale.square() + spread;
-    Ok((prior + (observed - effects).square().sum()) * -0.5 - log_scale * 98.0)
+    Ok((prior + (effects - observed).square().sum()) * -0.5 - log_scale * 98.0)
 }
 
 fn train(
