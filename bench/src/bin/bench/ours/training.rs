@@ -59,7 +59,6 @@ fn train(
         Ok(loss.into_value())
     };
     // With steps before it, the loss that is compared depends on the gradients and the optimiser.
-    step()?;
-    step()?;
+    drop([step()?, step()?]);
     time(step)
 }
