@@ -148,6 +148,12 @@ pub struct AxisSet {
 impl AxisSet {
     pub(crate) const ALL: Self = Self { list: None, keep: false };
 
+    /// Whether this is `..`, which leaves no axis.
+    #[inline]
+    pub(crate) fn is_all(&self) -> bool {
+        self.list.is_none() && !self.keep
+    }
+
     /// The same axes, kept at length 1.
     pub(crate) fn kept(&self) -> Self {
         Self { keep: true, ..self.clone() }

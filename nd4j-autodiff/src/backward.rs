@@ -11,15 +11,42 @@ use crate::node::{Dims, Link, Node, Origin, Step};
 /// Some nodes and their gradients, by id.
 pub(crate) type Totals<B> = BTreeMap<u64, (Arc<Node<B>>, AnyArray<B>)>;
 
+/// The nodes that await their turn, and their gradients so far. The tree is left only small things to move.
+struct Pending<B> {
+    places: BTreeMap<u64, (Arc<Node<B>>, usize)>,
+    totals: Vec<Option<AnyArray<B>>>,
+    free: Vec<usize>,
+}
+
+impl<B> Pending<B> {
+    fn total(&mut self, node: &Arc<Node<B>>) -> &mut Option<AnyArray<B>> {
+        let (_, place) = self.places.entry(node.id).or_insert_with(|| {
+            let place = self.free.pop().unwrap_or_else(|| {
+                self.totals.push(None);
+                self.totals.len() - 1
+            });
+            (node.clone(), place)
+        });
+        &mut self.totals[*place]
+    }
+
+    fn pop_newest(&mut self) -> Option<(Arc<Node<B>>, AnyArray<B>)> {
+        let (_, (node, place)) = self.places.pop_last()?;
+        self.free.push(place);
+        Some((node, self.totals[place].take().expect("a rule that fails ends the pass")))
+    }
+}
+
 /// The gradients of the variables, given `seed` as that of `root`. Nodes before `oldest` count as constants.
 pub(crate) fn run<B: Backend>(root: &Link<B>, seed: AnyArray<B>, oldest: u64) -> Result<Totals<B>> {
-    let (mut pending, mut variables) = (Totals::new(), Totals::new());
+    let mut pending = Pending { places: BTreeMap::new(), totals: Vec::new(), free: Vec::new() };
+    let mut variables = Totals::new();
     if let Some(root) = root.as_ref().filter(|root| root.id >= oldest) {
-        pending.insert(root.id, (root.clone(), seed));
+        *pending.total(root) = Some(seed);
     }
-    while let Some((id, (node, gradient))) = pending.pop_last() {
+    while let Some((node, gradient)) = pending.pop_newest() {
         let Origin::Computed(step) = &node.origin else {
-            variables.insert(id, (node, gradient));
+            variables.insert(node.id, (node, gradient));
             continue;
         };
         let step = step.lock().unwrap_or_else(PoisonError::into_inner).take();
@@ -36,7 +63,7 @@ pub(crate) fn run<B: Backend>(root: &Link<B>, seed: AnyArray<B>, oldest: u64) ->
 /// Where a rule puts its operands' gradients. None is computed for a constant.
 pub(crate) struct Sink<'a, B> {
     operands: &'a [Link<B>],
-    pending: &'a mut Totals<B>,
+    pending: &'a mut Pending<B>,
     oldest: u64,
 }
 
@@ -78,22 +105,23 @@ impl<'a, B: Backend> Sink<'a, B> {
         add: impl FnOnce(&mut NdArray<T, B>) -> Result<()>,
     ) -> Result<()> {
         let Some(node) = self.node(operand) else { return Ok(()) };
-        let mut total = self.take(node)?.map_or_else(|| backend.zeros(&node.shape[..]), Ok)?;
-        add(&mut total)?;
-        self.put(node, total);
-        Ok(())
+        self.update(node, |total| {
+            let mut total = total.map_or_else(|| backend.zeros(&node.shape[..]), Ok)?;
+            add(&mut total).map(|()| total)
+        })
     }
 
     fn add_array<T: Float>(&mut self, node: &Arc<Node<B>>, gradient: NdArray<T, B>) -> Result<()> {
         if gradient.shape() != &node.shape[..] {
-            return self.add_expr(node, gradient.shape(), gradient.expr());
+            return match node.shape[..] {
+                [] => self.add_array(node, gradient.sum_axis(..)?),
+                _ => self.add_expr(node, gradient.shape(), gradient.expr()),
+            };
         }
-        let total = match self.take::<T>(node)? {
-            Some(total) => gradient.try_add(total)?,
-            None => gradient,
-        };
-        self.put(node, total);
-        Ok(())
+        self.update::<T>(node, |total| match total {
+            Some(total) => gradient.try_add(total),
+            None => Ok(gradient),
+        })
     }
 
     fn add_expr<T: Float>(
@@ -105,21 +133,23 @@ impl<'a, B: Backend> Sink<'a, B> {
         if shape != &node.shape[..] {
             return self.add_array(node, unbroadcast(gradient, shape, &node.shape)?);
         }
-        let total = match self.take::<T>(node)? {
-            Some(total) => gradient + total,
-            None => gradient,
-        };
-        self.put(node, total.eval()?);
-        Ok(())
+        self.update::<T>(node, |total| match total {
+            Some(total) => (gradient + total).eval(),
+            None => gradient.eval(),
+        })
     }
 
-    fn take<T: Float>(&mut self, node: &Node<B>) -> Result<Option<NdArray<T, B>>> {
-        self.pending.remove(&node.id).map(|(_, total)| total.into_typed()).transpose()
-    }
-
-    fn put<T: Float>(&mut self, node: &Arc<Node<B>>, total: NdArray<T, B>) {
+    /// Replaces a node's gradient so far, if it has one.
+    fn update<T: Float>(
+        &mut self,
+        node: &Arc<Node<B>>,
+        with: impl FnOnce(Option<NdArray<T, B>>) -> Result<NdArray<T, B>>,
+    ) -> Result<()> {
+        let place = self.pending.total(node);
+        let total = with(place.take().map(AnyArray::into_typed).transpose()?)?;
         debug_assert_eq!(total.shape(), &node.shape[..]);
-        self.pending.insert(node.id, (node.clone(), total.into()));
+        *place = Some(total.into());
+        Ok(())
     }
 }
 

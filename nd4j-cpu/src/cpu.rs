@@ -85,7 +85,8 @@ pub(crate) fn run(op: &Op<'_>, machine: &Machine) -> Result<Outcome> {
             OpKind::WideGemm { .. }
             | OpKind::Linear { .. }
             | OpKind::Conv { .. }
-            | OpKind::Normalize { .. }
+            | OpKind::Unpool { .. }
+ | OpKind::Normalize { .. }
             | OpKind::Attention { .. } => layers::run(op, machine)?,
             OpKind::Scan { op: how, .. } => scan::run(op, how, machine),
             OpKind::Gather { .. } => index::gather(op, machine),

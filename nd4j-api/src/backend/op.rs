@@ -312,6 +312,13 @@ pub enum OpKind<'a> {
         /// Where the taps are.
         window: &'a Window,
     },
+    /// The gradient of a [`Pool`](Self::Pool) of maxima, in the shape of its images, `inputs[0]`. Each of `inputs[1]`
+    /// goes to the first greatest of its window's taps that are inside, or to the first NaN. The rest is 0.
+    #[non_exhaustive]
+    Unpool {
+        /// Where the taps are.
+        window: &'a Window,
+    },
     /// `output[i, j] = d[i, j] / √(mean over j of d² + epsilon) * inputs[1][j] + inputs[2][j]`.
     #[non_exhaustive]
     Normalize {
@@ -363,6 +370,7 @@ impl OpKind<'_> {
             Self::Linear { .. } => "linear",
             Self::Conv { .. } => "conv",
             Self::Pool { .. } => "pool",
+            Self::Unpool { .. } => "unpool",
             Self::Normalize { .. } => "normalize",
             Self::Attention { .. } => "attention",
         }
@@ -380,6 +388,7 @@ impl OpKind<'_> {
                 | Linear { .. }
                 | Conv { .. }
                 | Pool { .. }
+ | Unpool { .. }
                 | Normalize { .. }
                 | Attention { .. }
         )

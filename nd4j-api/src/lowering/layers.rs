@@ -26,6 +26,7 @@ pub(super) fn run(engine: &dyn Engine, op: &Op<'_>) -> Result<Written> {
         OpKind::Linear {} => windows::linear(operands, output),
         OpKind::Conv { window, groups } => windows::conv(operands, *window, groups, output),
         OpKind::Pool { op, window } => windows::pool(&operands[0], op, *window, output),
+        OpKind::Unpool { window } => windows::unpool(operands, *window, output),
         OpKind::Normalize { centred, epsilon } => {
             let (deviations, factor) = standardized(&operands[0], &[1], centred, epsilon)?;
             (deviations * factor * &operands[1] + &operands[2]).write(output)

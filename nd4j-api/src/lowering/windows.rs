@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use crate::backend::MapOp::{BitAnd, BitOr, Equal, IsNan};
 use crate::backend::{Output, PANEL, ReduceOp, Window, Written};
 use crate::layout::check_shape;
-use crate::untyped::{Lazy, Owned};
+use crate::untyped::{Lazy, Owned, Term};
 use crate::{Layout, Result};
 
 /// The most elements in the patches of several images.
@@ -49,13 +50,13 @@ impl Frame {
     }
 
     /// What the frame and the images have in common, of the frame.
-    pub(crate) fn of_frame(&self, frame: &Layout) -> Layout {
+    fn of_frame(&self, frame: &Layout) -> Layout {
         let [rows, columns] = &self.inside;
         frame.narrowed(2, rows.start, rows.len()).narrowed(3, columns.start, columns.len())
     }
 
     /// The same, of the images.
-    pub(crate) fn of_images(&self, images: &Layout) -> Layout {
+    fn of_images(&self, images: &Layout) -> Layout {
         (0..2).fold(images.clone(), |layout, axis| {
             let (inside, len) = (&self.inside[axis], layout.shape()[axis + 2] as isize);
             let start = (inside.start as isize - self.window.padding[axis]).clamp(0, len);
@@ -104,6 +105,21 @@ impl Frame {
     pub(crate) fn tap(&self, frame: &Layout, tap: usize) -> Result<Layout> {
         let (row, column) = (tap / self.window.size[1], tap % self.window.size[1]);
         self.windows(frame)?.indexed(2, row as isize)?.indexed(2, column as isize)
+    }
+
+    /// Writes images `like` these, in which each element is the sum of the `share` of each tap that meets it.
+    pub(crate) fn gather<'a>(&self, like: &Lazy<'a>, share: impl Fn(usize) -> Lazy<'a>, output: Output<'_>) -> Result<Written> {
+        let zero = like.number(0.0);
+        let mut framed = zero.eval_as(self.layout(output.layout())?)?;
+        let sums = framed.output(like.engine)?;
+        for tap in self.taps() {
+            share(tap).add_to(sums.with_layout(self.tap(sums.layout(), tap)?))?;
+        }
+        let met = self.of_images(output.layout());
+        if met.shape() != output.shape() {
+            zero.write(output.whole())?;
+        }
+        like.beside(framed).view(|layout| Ok(self.of_frame(layout)))?.write(output.with_layout(met))
     }
 
     /// Lends `each` the patches of a few images at a time, as `[images, groups, terms, results]`.
@@ -190,4 +206,24 @@ pub(super) fn pool(
         total = total.binary(combine, tap(next)?);
     }
     total.write(output)
+}
+
+pub(super) fn unpool(operands: &[Lazy<'_>], window: Window, output: Output<'_>) -> Result<Written> {
+    let (x, arriving) = (&operands[0], &operands[1]);
+    let (frame, shape) = (Frame::new(window, x.shape(), arriving.shape()), arriving.shape());
+    let layout = image_layout([shape[0], shape[1], shape[2], shape[3]], x.input().layout())?;
+    let greatest = x.beside(Owned::build(x.engine, x.dtype(), layout, |all| pool(x, ReduceOp::Max, window, all))?);
+    let framed = frame.around(x, f64::NEG_INFINITY)?;
+    // The border must not win where all that is inside is -∞ too.
+    let inside = frame.around(&x.beside(Term::constant(true)).broadcast(&[1, 1, x.shape()[2], x.shape()[3]])?, 0.0)?;
+
+    let mut first = x.beside(Term::constant(0_i32));
+    for tap in frame.taps().rev() {
+        let [values, inside] = [&framed, &inside].map(|all| all.view(|layout| frame.tap(layout, tap)));
+        let values = values?;
+        let wins = values.clone().binary(Equal, &greatest).binary(BitOr, values.unary(IsNan));
+        first = wins.binary(BitAnd, inside?).select(tap as f64, first);
+    }
+    let (first, zero) = (first.stored()?, x.number(0.0));
+    frame.gather(x, |tap| first.clone().binary(Equal, tap as f64).select(arriving, zero.clone()), output)
 }

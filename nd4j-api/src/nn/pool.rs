@@ -2,12 +2,11 @@
 
 use super::window::{as_given, as_images, axes_of, images, pair, results};
 use super::{Pair, Pool, check_gradient, layer, operand};
-use crate::backend::MapOp::{BitOr, Equal, IsNan};
-use crate::backend::{OpKind, ReduceOp, Window};
+use crate::backend::{OpKind, Output, ReduceOp, Window, Written};
 use crate::layout::check_shape;
 use crate::lowering::{Frame, image_layout};
 use crate::untyped::transfer::vector;
-use crate::untyped::{Lazy, Owned, Term, lazy};
+use crate::untyped::{Lazy, Owned, lazy};
 use crate::{Error, Float, INDArray, Layout, NdArray, Result, Shape};
 
 macro_rules! pools {
@@ -140,22 +139,6 @@ impl Plan {
         Ok(sums / divisors)
     }
 
-    /// The input's gradient, in the order of `like`, from what each tap of the results gets.
-    fn gathered<'a>(&self, like: &Lazy<'a>, share: impl Fn(usize) -> Lazy<'a>) -> Result<Lazy<'a>> {
-        let (frame, zero) = (Frame::new(self.window, &self.input, &self.result), like.number(0.0));
-        let mut framed = zero.eval_as(frame.layout(like.input().layout())?)?;
-        let output = framed.output(like.engine)?;
-        for tap in frame.taps() {
-            share(tap).add_to(output.with_layout(frame.tap(output.layout(), tap)?))?;
-        }
-        let mut all = zero.eval_as(image_layout(self.input, like.input().layout())?)?;
-        let output = all.output(like.engine)?;
-        like.beside(framed)
-            .view(|layout| Ok(frame.of_frame(layout)))?
-            .write(output.with_layout(frame.of_images(output.layout())))?;
-        Ok(like.beside(all))
-    }
-
     fn fold<'a>(&self, images: &Lazy<'a>, op: ReduceOp) -> Result<Lazy<'a>> {
         let (kind, layout) = (
             OpKind::Pool { op, window: &self.window },
@@ -165,6 +148,12 @@ impl Plan {
             lazy::run(kind, std::slice::from_ref(images), output)
         });
         Ok(images.beside(totals?))
+    }
+
+    /// What `fill` writes to images of the input's shape, in an order `like` that of some others.
+    fn spread<'a>(&self, like: &Lazy<'a>, fill: impl FnOnce(Output<'_>) -> Result<Written>) -> Result<Lazy<'a>> {
+        let layout = image_layout(self.input, like.input().layout())?;
+        Ok(like.beside(Owned::build(like.engine, like.dtype(), layout, fill)?))
     }
 }
 
@@ -182,26 +171,16 @@ pub(crate) fn pool(x: Lazy<'_>, op: ReduceOp, options: Pool, axes: usize) -> Res
         .reshaped(&as_given(plan.result, axes))
 }
 
-fn max_backward<'a>(gradient: Lazy<'a>, input: Lazy<'a>, options: Pool) -> Result<Lazy<'a>> {
+pub(crate) fn max_backward<'a>(gradient: Lazy<'a>, input: Lazy<'a>, options: Pool) -> Result<Lazy<'a>> {
     let axes = axes_of(input.shape());
     let plan = Plan::new(input.shape(), options, axes)?;
     check_gradient(gradient.shape(), &as_given(plan.result, axes))?;
-    let (gradient, x) = (images(gradient, axes)?, images(input, axes)?);
-    let frame = Frame::new(plan.window, &plan.input, &plan.result);
-    let (greatest, framed) = (plan.fold(&x, ReduceOp::Max)?, frame.around(&x, f64::NEG_INFINITY)?);
-    let mut first = x.beside(Term::constant(0_i32));
-    for tap in frame.taps().rev() {
-        let values = framed.view(|layout| frame.tap(layout, tap))?;
-        first = values
-            .clone()
-            .binary(Equal, &greatest)
-            .binary(BitOr, values.unary(IsNan))
-            .select(tap as f64, first);
-    }
-    let (first, zero) = (first.stored()?, x.number(0.0));
-    let share =
-        |tap: usize| first.clone().binary(Equal, tap as f64).select(&gradient, zero.clone());
-    plan.gathered(&x, share)?.reshaped(&as_given(plan.input, axes))
+    let operands = [images(input, axes)?, images(gradient, axes)?];
+    plan.spread(&operands[0], |output| match operands[1].input().layout().is_empty() {
+        true => operands[0].number(0.0).write(output),
+        false => lazy::run(OpKind::Unpool { window: &plan.window }, &operands, output),
+    })?
+    .reshaped(&as_given(plan.input, axes))
 }
 
 fn avg_backward<'a>(gradient: Lazy<'a>, shape: &[usize], options: Pool) -> Result<Lazy<'a>> {
@@ -209,7 +188,8 @@ fn avg_backward<'a>(gradient: Lazy<'a>, shape: &[usize], options: Pool) -> Resul
     let plan = Plan::new(shape, options, axes)?;
     check_gradient(gradient.shape(), &as_given(plan.result, axes))?;
     let share = plan.averaged(images(gradient, axes)?)?.stored()?;
-    plan.gathered(&share, |_| share.clone())?.reshaped(shape)
+    let frame = Frame::new(plan.window, &plan.input, &plan.result);
+    plan.spread(&share, |output| frame.gather(&share, |_| share.clone(), output))?.reshaped(shape)
 }
 
 /// Takes images to this `size`, one axis at a time: by means, or `backward` by their transpose.

@@ -12,7 +12,7 @@ use crate::shortcut::Shortcut;
 use crate::untyped::Graph;
 use crate::untyped::transfer;
 use crate::{
-    Axes, Backend, Element, Expr, Float, INDArray, Inexact, NdArray, Number, Ordered, Result,
+    Axes, Backend, Element, Expr, Float, INDArray, Inexact, NDArrayFactory, NdArray, Number, Ordered, Result,
 };
 
 /// The element type of a row's array of results (`array`), or the type of its one result (`single`).
@@ -34,6 +34,16 @@ macro_rules! single {
     };
     ($other:ident $result:expr) => {
         $result
+    };
+}
+
+/// The inverse of `single`.
+macro_rules! as_element {
+    (Count $value:expr) => {
+        $value as i64
+    };
+    ($other:ident $value:expr) => {
+        $value
     };
 }
 
@@ -89,6 +99,12 @@ macro_rules! reductions {
                 where
                     Self::Elem: $class,
                 {
+                    $(
+                        let ($input, $on) = (self.raw_input(), self.backend());
+                        if axes.to_axes().is_all() && let Some(only) = $tiny {
+                            return $on.full([0_usize; 0], as_element!($result only)).within(stringify!($name_axis));
+                        }
+                    )?
                     self.expr().$name_axis(axes, $($arg),*)
                 }
             )*

@@ -40,7 +40,7 @@ macro_rules! unary {
                 $(let $kept = named!($kept: value, self.value).clone();)*
                 Self::computed(value, [self], move |$g, sink| {
                     let (shape, $g) = (Dims::from_slice($g.shape()), $g.into_expr());
-                    $(let $kept = $kept.into_expr();)*
+                    $(let $kept = $kept.expr();)*
                     sink.fuse(0, &shape, || Ok($derivative))
                 })
             }
@@ -134,12 +134,12 @@ macro_rules! binary {
                     let for_b = b.node.as_ref().map(|_| [$(named!($for_b: value, a.value, b.value).clone()),*]);
                     Ok(Var::computed(value, [a, b], move |g, sink| {
                         let (shape, h) = (Dims::from_slice(g.shape()), sink.wants(1).then(|| g.clone()));
-                        if let Some([$($for_a),*]) = exprs::<T, B, _>(for_a) {
+                        if let Some([$($for_a),*]) = exprs::<T, B, _>(&for_a) {
                             sink.fuse(0, &shape, move || { let $g = g.into_expr(); Ok($of_a) })?;
                         } else {
                             drop(g);
                         }
-                        if let (Some([$($for_b),*]), Some(h)) = (exprs::<T, B, _>(for_b), h) {
+                        if let (Some([$($for_b),*]), Some(h)) = (exprs::<T, B, _>(&for_b), h) {
                             sink.fuse(1, &shape, move || { let $h = h.into_expr(); Ok($of_b) })?;
                         }
                         Ok(())
@@ -177,10 +177,8 @@ binary! {
     gammaincc |g| underived(g, "gammaincc", "its shape")?, |g, a, b| -g * gamma_density(a, b);
 }
 
-fn exprs<'a, T: Float, B: Backend, const N: usize>(
-    kept: Option<[NdArray<T, B>; N]>,
-) -> Option<[Expr<'a, T, B>; N]> {
-    kept.map(|all| all.map(NdArray::into_expr))
+fn exprs<T: Float, B: Backend, const N: usize>(kept: &Option<[NdArray<T, B>; N]>) -> Option<[Expr<'_, T, B>; N]> {
+    kept.as_ref().map(|all| all.each_ref().map(|it| it.expr()))
 }
 
 fn underived<E>(_gradient: E, op: &'static str, operand: &str) -> Result<E> {

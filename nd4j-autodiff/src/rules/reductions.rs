@@ -33,6 +33,9 @@ impl Reduced {
         &self,
         values: &'a NdArray<T, B>,
     ) -> Result<Expr<'a, T, B>> {
+        if values.rank() == 0 {
+            return Ok(values.broadcast_to(&self.shape[..])?.into());
+        }
         let mut kept = self.shape.clone();
         self.axes.iter().for_each(|&axis| kept[axis] = 1);
         Ok(values.reshape(&kept[..])?.broadcast_to(&self.shape[..])?.into())

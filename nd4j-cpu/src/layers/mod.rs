@@ -13,6 +13,7 @@ mod matvec;
 mod normalize;
 mod product;
 mod tilers;
+mod unpool;
 mod weights;
 mod wide;
 mod winograd;
@@ -96,6 +97,8 @@ pub(crate) unsafe fn run(op: &Op<'_>, machine: &Machine) -> Result<Option<()>> {
             OpKind::Linear { .. } => layer(Window::POINT, 1).run(machine)?,
             OpKind::Conv { window, groups, .. } => layer(*window, groups).run(machine)?,
             OpKind::WideGemm { .. } => wide::run(op, machine)?,
+            OpKind::Unpool { window, .. } if is_single => unpool::run::<f32>(op, window, machine),
+            OpKind::Unpool { window, .. } => unpool::run::<f64>(op, window, machine),
             OpKind::Normalize { centred, epsilon, .. } if is_single => {
                 normalize::run::<f32>(op, centred, epsilon, machine)
             }
