@@ -86,7 +86,7 @@ pub(crate) fn run(op: &Op<'_>, machine: &Machine) -> Result<Outcome> {
             | OpKind::Linear { .. }
             | OpKind::Conv { .. }
             | OpKind::Unpool { .. }
- | OpKind::Normalize { .. }
+            | OpKind::Normalize { .. }
             | OpKind::Attention { .. } => layers::run(op, machine)?,
             OpKind::Scan { op: how, .. } => scan::run(op, how, machine),
             OpKind::Gather { .. } => index::gather(op, machine),

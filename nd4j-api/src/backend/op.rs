@@ -388,7 +388,7 @@ impl OpKind<'_> {
                 | Linear { .. }
                 | Conv { .. }
                 | Pool { .. }
- | Unpool { .. }
+                | Unpool { .. }
                 | Normalize { .. }
                 | Attention { .. }
         )

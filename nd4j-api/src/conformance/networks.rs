@@ -61,7 +61,13 @@ pub(super) fn networks(trial: &mut Trial<'_>) -> Result<()> {
                 &format!("the gradient of maxima over {options:?}"),
                 &[(dtype, &[2, 3, 8, 9])],
                 Tolerance::Absolute(2.0),
-                &|it| pool::max_backward(pool::pool(it[0].clone(), op, options, 2)?, it[0].clone(), options),
+                &|it| {
+                    pool::max_backward(
+                        pool::pool(it[0].clone(), op, options, 2)?,
+                        it[0].clone(),
+                        options,
+                    )
+                },
             )?;
         }
         for (kind, len) in [(Norm::Layer, 1), (Norm::Layer, 77), (Norm::Rms, 77)] {

@@ -108,7 +108,12 @@ impl Frame {
     }
 
     /// Writes images `like` these, in which each element is the sum of the `share` of each tap that meets it.
-    pub(crate) fn gather<'a>(&self, like: &Lazy<'a>, share: impl Fn(usize) -> Lazy<'a>, output: Output<'_>) -> Result<Written> {
+    pub(crate) fn gather<'a>(
+        &self,
+        like: &Lazy<'a>,
+        share: impl Fn(usize) -> Lazy<'a>,
+        output: Output<'_>,
+    ) -> Result<Written> {
         let zero = like.number(0.0);
         let mut framed = zero.eval_as(self.layout(output.layout())?)?;
         let sums = framed.output(like.engine)?;
@@ -212,18 +217,28 @@ pub(super) fn unpool(operands: &[Lazy<'_>], window: Window, output: Output<'_>) 
     let (x, arriving) = (&operands[0], &operands[1]);
     let (frame, shape) = (Frame::new(window, x.shape(), arriving.shape()), arriving.shape());
     let layout = image_layout([shape[0], shape[1], shape[2], shape[3]], x.input().layout())?;
-    let greatest = x.beside(Owned::build(x.engine, x.dtype(), layout, |all| pool(x, ReduceOp::Max, window, all))?);
+    let greatest = x.beside(Owned::build(x.engine, x.dtype(), layout, |all| {
+        pool(x, ReduceOp::Max, window, all)
+    })?);
     let framed = frame.around(x, f64::NEG_INFINITY)?;
     // The border must not win where all that is inside is -∞ too.
-    let inside = frame.around(&x.beside(Term::constant(true)).broadcast(&[1, 1, x.shape()[2], x.shape()[3]])?, 0.0)?;
+    let inside = frame.around(
+        &x.beside(Term::constant(true)).broadcast(&[1, 1, x.shape()[2], x.shape()[3]])?,
+        0.0,
+    )?;
 
     let mut first = x.beside(Term::constant(0_i32));
     for tap in frame.taps().rev() {
-        let [values, inside] = [&framed, &inside].map(|all| all.view(|layout| frame.tap(layout, tap)));
+        let [values, inside] =
+            [&framed, &inside].map(|all| all.view(|layout| frame.tap(layout, tap)));
         let values = values?;
         let wins = values.clone().binary(Equal, &greatest).binary(BitOr, values.unary(IsNan));
         first = wins.binary(BitAnd, inside?).select(tap as f64, first);
     }
     let (first, zero) = (first.stored()?, x.number(0.0));
-    frame.gather(x, |tap| first.clone().binary(Equal, tap as f64).select(arriving, zero.clone()), output)
+    frame.gather(
+        x,
+        |tap| first.clone().binary(Equal, tap as f64).select(arriving, zero.clone()),
+        output,
+    )
 }

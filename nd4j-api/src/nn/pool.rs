@@ -151,7 +151,11 @@ impl Plan {
     }
 
     /// What `fill` writes to images of the input's shape, in an order `like` that of some others.
-    fn spread<'a>(&self, like: &Lazy<'a>, fill: impl FnOnce(Output<'_>) -> Result<Written>) -> Result<Lazy<'a>> {
+    fn spread<'a>(
+        &self,
+        like: &Lazy<'a>,
+        fill: impl FnOnce(Output<'_>) -> Result<Written>,
+    ) -> Result<Lazy<'a>> {
         let layout = image_layout(self.input, like.input().layout())?;
         Ok(like.beside(Owned::build(like.engine, like.dtype(), layout, fill)?))
     }
@@ -171,7 +175,11 @@ pub(crate) fn pool(x: Lazy<'_>, op: ReduceOp, options: Pool, axes: usize) -> Res
         .reshaped(&as_given(plan.result, axes))
 }
 
-pub(crate) fn max_backward<'a>(gradient: Lazy<'a>, input: Lazy<'a>, options: Pool) -> Result<Lazy<'a>> {
+pub(crate) fn max_backward<'a>(
+    gradient: Lazy<'a>,
+    input: Lazy<'a>,
+    options: Pool,
+) -> Result<Lazy<'a>> {
     let axes = axes_of(input.shape());
     let plan = Plan::new(input.shape(), options, axes)?;
     check_gradient(gradient.shape(), &as_given(plan.result, axes))?;

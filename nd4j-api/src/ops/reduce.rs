@@ -12,7 +12,8 @@ use crate::shortcut::Shortcut;
 use crate::untyped::Graph;
 use crate::untyped::transfer;
 use crate::{
-    Axes, Backend, Element, Expr, Float, INDArray, Inexact, NDArrayFactory, NdArray, Number, Ordered, Result,
+    Axes, Backend, Element, Expr, Float, INDArray, Inexact, NDArrayFactory, NdArray, Number,
+    Ordered, Result,
 };
 
 /// The element type of a row's array of results (`array`), or the type of its one result (`single`).

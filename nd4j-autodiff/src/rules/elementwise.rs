@@ -177,7 +177,9 @@ binary! {
     gammaincc |g| underived(g, "gammaincc", "its shape")?, |g, a, b| -g * gamma_density(a, b);
 }
 
-fn exprs<T: Float, B: Backend, const N: usize>(kept: &Option<[NdArray<T, B>; N]>) -> Option<[Expr<'_, T, B>; N]> {
+fn exprs<T: Float, B: Backend, const N: usize>(
+    kept: &Option<[NdArray<T, B>; N]>,
+) -> Option<[Expr<'_, T, B>; N]> {
     kept.as_ref().map(|all| all.each_ref().map(|it| it.expr()))
 }
 

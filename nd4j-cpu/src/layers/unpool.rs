@@ -24,19 +24,23 @@ pub(super) unsafe fn run<T: Float>(op: &Op<'_>, window: &Window, machine: &Machi
     }
     let ([images, channels, ..], all) = (x.shape, [x, arriving, out]);
     let each = window.size.into_iter().fold(cost::CYCLE * 2, usize::saturating_mul);
-    for_each_range(images * channels, machine.tasks(op.inputs()[1].layout().len(), each), &|planes| {
-        for first in planes.map(|plane| [plane / channels, plane % channels, 0, 0]) {
-            // SAFETY: the caller vouches for the operands, and each channel falls to one task.
-            unsafe {
-                // A size that is known unrolls the taps.
-                match window.size {
-                    [2, 2] => channel::<T>(&all, first, window, [2, 2]),
-                    [3, 3] => channel::<T>(&all, first, window, [3, 3]),
-                    size => channel::<T>(&all, first, window, size),
+    for_each_range(
+        images * channels,
+        machine.tasks(op.inputs()[1].layout().len(), each),
+        &|planes| {
+            for first in planes.map(|plane| [plane / channels, plane % channels, 0, 0]) {
+                // SAFETY: the caller vouches for the operands, and each channel falls to one task.
+                unsafe {
+                    // A size that is known unrolls the taps.
+                    match window.size {
+                        [2, 2] => channel::<T>(&all, first, window, [2, 2]),
+                        [3, 3] => channel::<T>(&all, first, window, [3, 3]),
+                        size => channel::<T>(&all, first, window, size),
+                    }
                 }
             }
-        }
-    });
+        },
+    );
     Some(())
 }
 
@@ -45,9 +49,15 @@ pub(super) unsafe fn run<T: Float>(op: &Op<'_>, window: &Window, machine: &Machi
 /// # Safety
 /// `first` is the index of a channel's first element, in each of the three. Only `arriving` has gaps in its rows.
 #[inline(always)]
-unsafe fn channel<T: Float>(all: &[Images; 3], first: [usize; 4], window: &Window, size: [usize; 2]) {
+unsafe fn channel<T: Float>(
+    all: &[Images; 3],
+    first: [usize; 4],
+    window: &Window,
+    size: [usize; 2],
+) {
     let ([x, arriving, out], Window { stride, dilation, padding, .. }) = (*all, *window);
-    let ([.., rows, columns], [from, given, to]) = (x.shape, all.map(|it| it.at(first).cast::<T>()));
+    let ([.., rows, columns], [from, given, to]) =
+        (x.shape, all.map(|it| it.at(first).cast::<T>()));
     // Before the image, it wraps to beyond it.
     let place = |axis: usize, result: usize, tap: usize| {
         (result * stride[axis] + tap * dilation[axis]).wrapping_sub(padding[axis] as usize)
@@ -57,7 +67,8 @@ unsafe fn channel<T: Float>(all: &[Images; 3], first: [usize; 4], window: &Windo
         (0..rows as isize).for_each(|row| to.offset(row * out.strides[2]).write_bytes(0, columns));
         for down in (0..arriving.shape[2]).rev() {
             for across in (0..arriving.shape[3]).rev() {
-                let (mut greatest, mut chosen) = (T::of(f64::NEG_INFINITY), std::ptr::null_mut::<T>());
+                let (mut greatest, mut chosen) =
+                    (T::of(f64::NEG_INFINITY), std::ptr::null_mut::<T>());
                 let mut has_nan = false;
                 for i in (0..size[0]).rev() {
                     for j in (0..size[1]).rev() {

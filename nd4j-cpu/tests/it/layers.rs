@@ -361,27 +361,40 @@ fn a_maximums_gradient_goes_to_the_first_greatest_in_any_layout() -> Result<()> 
     let rng = &mut Rng::with_seed(20);
     for _ in 0..200 {
         let (size, stride) = (pick(rng, &[[1, 1], [2, 2], [3, 3], [2, 5]]), rng.usize(1..4));
-        let (padding, shape) = (rng.usize(..=size[0] / 2), [2, 3, rng.usize(3..8), rng.usize(5..9)]);
+        let (padding, shape) =
+            (rng.usize(..=size[0] / 2), [2, 3, rng.usize(3..8), rng.usize(5..9)]);
         let options = Pool::new(size).stride(stride).padding(padding).ceil_mode(rng.bool());
-        let values = &[f32::NEG_INFINITY, -0.0, 0.0, 1.0, f32::INFINITY, f32::NAN][..rng.usize(1..=6)];
-        let x = Array::from_iter((0..shape.iter().product()).map(|_| pick(rng, values))).into_reshaped(shape)?;
+        let values =
+            &[f32::NEG_INFINITY, -0.0, 0.0, 1.0, f32::INFINITY, f32::NAN][..rng.usize(1..=6)];
+        let x = Array::from_iter((0..shape.iter().product()).map(|_| pick(rng, values)))
+            .into_reshaped(shape)?;
         let results = x.max_pool2d(options)?.dims::<4>()?;
-        let arriving = Array::from_iter((0..results.iter().product()).map(|_| rng.u8(1..) as f32)).into_reshaped(results)?;
+        let arriving = Array::from_iter((0..results.iter().product()).map(|_| rng.u8(1..) as f32))
+            .into_reshaped(results)?;
 
         let mut wanted = Array::<f32>::zeros(shape)?;
         for (at, share) in arriving.iter().enumerate() {
-            let (plane, result) = (at / results[3] / results[2], [at / results[3] % results[2], at % results[3]]);
+            let (plane, result) =
+                (at / results[3] / results[2], [at / results[3] % results[2], at % results[3]]);
             let reach = |axis: usize| {
                 let start = result[axis] * stride;
                 start.saturating_sub(padding)..(start + size[axis] - padding).min(shape[axis + 2])
             };
-            let taps = reach(0).flat_map(|row| reach(1).map(move |column| [plane / 3, plane % 3, row, column]));
+            let taps = reach(0)
+                .flat_map(|row| reach(1).map(move |column| [plane / 3, plane % 3, row, column]));
             let beats = |new: f32, old: f32| new > old || new.is_nan() && !old.is_nan();
-            wanted[taps.reduce(|old, new| if beats(x[new], x[old]) { new } else { old }).unwrap()] += share;
+            wanted
+                [taps.reduce(|old, new| if beats(x[new], x[old]) { new } else { old }).unwrap()] +=
+                share;
         }
-        let channels_last = x.permute([0, 2, 3, 1])?.flatten().dup().into_reshaped([2, shape[2], shape[3], 3])?;
+        let channels_last =
+            x.permute([0, 2, 3, 1])?.flatten().dup().into_reshaped([2, shape[2], shape[3], 3])?;
         assert_eq!(arriving.max_pool_backward(&x, options)?, wanted, "{options:?} of {x}");
-        assert_eq!(arriving.max_pool_backward(&channels_last.permute([0, 3, 1, 2])?, options)?, wanted, "{options:?} of {x}");
+        assert_eq!(
+            arriving.max_pool_backward(&channels_last.permute([0, 3, 1, 2])?, options)?,
+            wanted,
+            "{options:?} of {x}"
+        );
     }
     Ok(())
 }

@@ -15,8 +15,7 @@ pub(crate) fn run(case: &Case, args: &[Any]) -> Option<Result<Vec<Any>>> {
 
 fn gradients<T: Float + BlasElement>(case: &Case, args: &[Any]) -> Result<Vec<Any>> {
     // A clone keeps the argument's arrangement.
-    let mut floats =
-        Vec::from_iter(args.iter().filter_map(|it| it.clone().into_typed::<T>().ok()));
+    let mut floats = Vec::from_iter(args.iter().filter_map(|it| it.clone().into_typed::<T>().ok()));
     let arriving = floats.pop().expect("a gradient arrives");
     let x = Vec::from_iter(floats.into_iter().map(Var::new));
     let all = forward(case, args, &x)?.backward_with(arriving)?;
