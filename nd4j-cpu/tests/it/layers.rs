@@ -387,8 +387,8 @@ fn a_maximums_gradient_goes_to_the_first_greatest_in_any_layout() -> Result<()> 
                 [taps.reduce(|old, new| if beats(x[new], x[old]) { new } else { old }).unwrap()] +=
                 share;
         }
-        let channels_last =
-            x.permute([0, 2, 3, 1])?.flatten().dup().into_reshaped([2, shape[2], shape[3], 3])?;
+        let channels_last = Array::from_iter(x.permute([0, 2, 3, 1])?.iter())
+            .into_reshaped([2, shape[2], shape[3], 3])?;
         assert_eq!(arriving.max_pool_backward(&x, options)?, wanted, "{options:?} of {x}");
         assert_eq!(
             arriving.max_pool_backward(&channels_last.permute([0, 3, 1, 2])?, options)?,
