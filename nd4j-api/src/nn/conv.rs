@@ -36,7 +36,7 @@ macro_rules! convolutions {
 /// ```
 /// # use nd4j_api::doctest::*;
 /// let image = Array::arange(1.0, 10.0, 1.0)?.into_reshaped([1, 1, 3, 3])?;
-/// let sums = image.conv2d(&Array::ones([1, 1, 3, 3])?, 0.0, Conv::new().stride(2).padding(1))?;
+/// let sums = image.conv2d(&Array::<f64>::ones([1, 1, 3, 3])?, 0.0, Conv::new().stride(2).padding(1))?;
 /// assert_eq!(sums.squeeze(..)?, array![[12.0, 16.0], [24.0, 28.0]]);
 /// # Ok::<(), Error>(())
 /// ```

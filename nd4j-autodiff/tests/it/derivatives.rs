@@ -116,7 +116,7 @@ fn views_joins_and_indexing() {
         x.index_axis(0, 0)?.row(1)?, x.index_axis(0, 1)?.column(2)?, x.slice(s![0])? * x.slice(s![1])? + &x, x.t(),
         x.mt()?, x.permute([-1, 0, 1])?, x.swap_axes(0, 1)?, x.move_axis(0, -1)?, x.flip([0, 2])?, x.flip(..)?,
         x.t().reshape([4, -1])?, x.expand_dims(-2)?.squeeze(..)?, x.expand_dims(1)?.broadcast_to([2, 2, 5, 3, 4])?,
-        Var::concat(-2, [&x, &x.slice(s![.., ..0])?, &x.sin()])?, Var::stack(-1, [x.detach(), x.exp(), x])?,
+        Var::concat(-2, [&x, &x.slice(s![.., ..0])?, &x.sin()])?, Var::stack(-1, [Var::constant(some(&[2, 3, 4])), x.exp(), x])?,
         x.take(1, [2, -1, 0, 2])?, x.take(-1, array![[0, 1], [1, 1]])?, x.gather([[1, 1, 0], [2, 2, 0]])?,
         x.slice(s![..1])?.take_along_axis(2, array![[[0, 0]], [[3, 0]]])?, x.masked_select(&mask)?, x.tril(1)?,
         x.triu(-1)?, x.index_axis(0, 0)?.embedding([2, 2, 0])?, x.index_axis(0, 0)?.trace()?,
