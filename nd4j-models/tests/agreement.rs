@@ -128,7 +128,7 @@ fn each_model_agrees_with_pytorch() -> Result<()> {
                     &format!("{model}, on an image"),
                     words.iter().map(|line| line[0].parse().unwrap()).collect(),
                     &want,
-                    0.05,
+                    0.01,
                 );
             }
             Case::Mtcnn { model, results } => agree(

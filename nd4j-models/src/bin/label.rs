@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use image::imageops::FilterType;
+use image::imageops::{FilterType, resize};
 use image::{DynamicImage, ImageDecoder, ImageReader};
 use nd4j_cpu::prelude::*;
 use nd4j_models::{Model, Preparation, ResNet};
@@ -81,7 +81,9 @@ fn prepared(path: &Path, how: &Preparation) -> Result<Array<f32>> {
     );
     let filter =
         if how.interpolation == "bicubic" { FilterType::CatmullRom } else { FilterType::Triangle };
-    let resized = image::imageops::resize(&image.into_rgb8(), width as u32, height as u32, filter);
+    // The models were trained with Pillow, which resizes the rows first and rounds them to bytes.
+    let narrowed = resize(&image.into_rgb8(), width as u32, sides[0] as u32, filter);
+    let resized = resize(&narrowed, width as u32, height as u32, filter);
 
     let pixels = ArrayView::from_slice([1, height as usize, width as usize, 3], resized.as_raw())?;
     let [top, left] = [height - rows as f64, width - columns as f64]
