@@ -10,7 +10,6 @@ use nd4j_buffer::{Block, DataType, Element, with_element};
 
 use crate::backend::kernel::{self, Direct, Kernel};
 use crate::backend::{Engine, Input, MapOp, Program, ReduceOp, StepKind};
-use crate::untyped::Owned;
 use crate::{Layout, Number, Order};
 
 /// Up to this length, a loop inlined in the caller beats a call to a kernel with wider vectors.
@@ -143,18 +142,6 @@ impl<'a> Shortcut<'a> {
             unsafe { kernel(len, to, value(0), value(1), value(2)) };
         }
         Some(())
-    }
-
-    /// A new array with this `value` throughout.
-    #[inline(always)]
-    pub(crate) fn filled<T: Element>(self, value: T) -> Option<Owned> {
-        let len = Some(self.whole.len()).filter(|&len| len <= RUN.min(self.direct.limit))?;
-        let block = block_for::<T>(self.whole)?;
-        // SAFETY: the block has room for the dense layout, each element of which is written.
-        unsafe {
-            (0..len).for_each(|i| block.as_ptr().cast::<T>().add(i).write(value));
-            Some(Owned::from_block(block, T::DTYPE, self.whole.at_offset(0)))
-        }
     }
 
     /// `values`, which are as many as the layout has, reduced to a value or a position.

@@ -11,35 +11,24 @@ use crate::node::{Dims, Link, Node, Origin, Step};
 /// Some nodes and their gradients, by id.
 pub(crate) type Totals<B> = BTreeMap<u64, (Arc<Node<B>>, AnyArray<B>)>;
 
-/// The nodes that await their turn, and their gradients so far. The tree is left only small things to move.
-struct Pending<B> {
-    places: BTreeMap<u64, (Arc<Node<B>>, usize)>,
-    totals: Vec<Option<AnyArray<B>>>,
-    free: Vec<usize>,
-}
+/// The nodes that await their turn, and their gradients so far. Boxes leave the tree only small things to move.
+struct Pending<B>(BTreeMap<u64, Box<Waiting<B>>>);
+type Waiting<B> = (Arc<Node<B>>, Option<AnyArray<B>>);
 
 impl<B> Pending<B> {
     fn total(&mut self, node: &Arc<Node<B>>) -> &mut Option<AnyArray<B>> {
-        let (_, place) = self.places.entry(node.id).or_insert_with(|| {
-            let place = self.free.pop().unwrap_or_else(|| {
-                self.totals.push(None);
-                self.totals.len() - 1
-            });
-            (node.clone(), place)
-        });
-        &mut self.totals[*place]
+        &mut self.0.entry(node.id).or_insert_with(|| Box::new((node.clone(), None))).1
     }
 
     fn pop_newest(&mut self) -> Option<(Arc<Node<B>>, AnyArray<B>)> {
-        let (_, (node, place)) = self.places.pop_last()?;
-        self.free.push(place);
-        Some((node, self.totals[place].take().expect("a rule that fails ends the pass")))
+        let (node, total) = *self.0.pop_last()?.1;
+        Some((node, total.expect("a rule that fails ends the pass")))
     }
 }
 
 /// The gradients of the variables, given `seed` as that of `root`. Nodes before `oldest` count as constants.
 pub(crate) fn run<B: Backend>(root: &Link<B>, seed: AnyArray<B>, oldest: u64) -> Result<Totals<B>> {
-    let mut pending = Pending { places: BTreeMap::new(), totals: Vec::new(), free: Vec::new() };
+    let mut pending = Pending(BTreeMap::new());
     let mut variables = Totals::new();
     if let Some(root) = root.as_ref().filter(|root| root.id >= oldest) {
         *pending.total(root) = Some(seed);

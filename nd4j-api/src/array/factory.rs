@@ -6,7 +6,6 @@ use super::sequences::{frequencies, spaced, steps, tabulate};
 use super::view::exact_layout;
 use super::{ArrayBuilder, NdArray};
 use crate::error::{ResultExt, returns};
-use crate::shortcut::Shortcut;
 use crate::untyped::transfer;
 use crate::untyped::{Graph, Term};
 use crate::{Backend, Error, Float, INDArray, INDArrayMut, Layout, RealNumber, Result, Shape};
@@ -259,9 +258,6 @@ constructors! {
 
 /// An array of `value` with a dense `layout`.
 fn filled<T: Element, B: Backend>(backend: &B, layout: Layout, value: T) -> Result<NdArray<T, B>> {
-    if let Some(few) = Shortcut::new(backend, &layout).and_then(|it| it.filled(value)) {
-        return Ok(NdArray::new(few, backend.clone()));
-    }
     Ok(NdArray::new(Graph::new(Term::constant(value)).eval_as(backend, layout)?, backend.clone()))
 }
 

@@ -27,7 +27,7 @@ pub(crate) use recovery::{is_clear, least_normal};
 use reducer::Reducer;
 pub(crate) use segments::segments;
 use smallvec::SmallVec;
-pub(crate) use windows::{Frame, image_layout, without_panels};
+pub(crate) use windows::{Frame, image_layout, new_images, without_panels};
 
 use crate::Result;
 use crate::backend::{Engine, Op, OpKind, Output, Written};

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::backend::MapOp::{BitAnd, BitOr, Equal, IsNan};
-use crate::backend::{Output, PANEL, ReduceOp, Window, Written};
+use crate::backend::{OpKind, Output, PANEL, ReduceOp, Window, Written};
 use crate::layout::check_shape;
-use crate::untyped::{Lazy, Owned, Term};
+use crate::untyped::{Lazy, Owned, Term, lazy};
 use crate::{Layout, Result};
 
 /// The most elements in the patches of several images.
@@ -21,6 +21,16 @@ pub(crate) fn image_layout(shape: [usize; 4], like: &Layout) -> Result<Layout> {
     let is_slower = |(len, stride): (usize, isize)| len == 1 || stride.abs() > step.abs();
     let is_last = channels > 1 && step != 0 && like.axes().skip(2).all(is_slower);
     Ok(Layout::packed(&shape, if is_last { [1, 3, 2, 0] } else { [3, 2, 1, 0] }.into_iter()))
+}
+
+/// The images of this `shape` that `fill` writes, in the type and the order of `like`.
+pub(crate) fn new_images<'a>(
+    shape: [usize; 4],
+    like: &Lazy<'a>,
+    fill: impl FnOnce(Output<'_>) -> Result<Written>,
+) -> Result<Lazy<'a>> {
+    let layout = image_layout(shape, like.input().layout())?;
+    Ok(like.beside(Owned::build(like.engine, like.dtype(), layout, fill)?))
 }
 
 /// All that the windows of some results reach, and where an image is within that.
@@ -216,10 +226,9 @@ pub(super) fn pool(
 pub(super) fn unpool(operands: &[Lazy<'_>], window: Window, output: Output<'_>) -> Result<Written> {
     let (x, arriving) = (&operands[0], &operands[1]);
     let (frame, shape) = (Frame::new(window, x.shape(), arriving.shape()), arriving.shape());
-    let layout = image_layout([shape[0], shape[1], shape[2], shape[3]], x.input().layout())?;
-    let greatest = x.beside(Owned::build(x.engine, x.dtype(), layout, |all| {
-        pool(x, ReduceOp::Max, window, all)
-    })?);
+    let greatest = new_images([shape[0], shape[1], shape[2], shape[3]], x, |all| {
+        lazy::run(OpKind::Pool { op: ReduceOp::Max, window: &window }, &operands[..1], all)
+    })?;
     let framed = frame.around(x, f64::NEG_INFINITY)?;
     // The border must not win where all that is inside is -∞ too.
     let inside = frame.around(
@@ -229,11 +238,10 @@ pub(super) fn unpool(operands: &[Lazy<'_>], window: Window, output: Output<'_>) 
 
     let mut first = x.beside(Term::constant(0_i32));
     for tap in frame.taps().rev() {
-        let [values, inside] =
-            [&framed, &inside].map(|all| all.view(|layout| frame.tap(layout, tap)));
-        let values = values?;
+        let values = framed.view(|layout| frame.tap(layout, tap))?;
+        let inside = inside.view(|layout| frame.tap(layout, tap))?;
         let wins = values.clone().binary(Equal, &greatest).binary(BitOr, values.unary(IsNan));
-        first = wins.binary(BitAnd, inside?).select(tap as f64, first);
+        first = wins.binary(BitAnd, inside).select(tap as f64, first);
     }
     let (first, zero) = (first.stored()?, x.number(0.0));
     frame.gather(

@@ -4,8 +4,8 @@ use super::weights::Filters;
 use super::window::{as_given, as_images, axes_of, images, results};
 use super::{Conv, Weight, check_gradient, layer, operand, parameter};
 use crate::backend::{OpKind, Output, Window, Written};
-use crate::lowering::{Frame, image_layout};
-use crate::untyped::{Lazy, Owned, lazy};
+use crate::lowering::{Frame, new_images};
+use crate::untyped::{Lazy, lazy};
 use crate::{Error, Float, INDArray, Layout, NdArray, Operand, Result, Shape, Span};
 
 /// A row names a method, the number of axes that it slides over, and its work.
@@ -134,11 +134,9 @@ pub(crate) fn conv<'a>(
     if axes == 1 {
         weights.values = weights.values.view(|layout| layout.expanded(-2))?;
     }
-    let (engine, layout) = (x.engine, image_layout(shape, x.input().layout())?);
-    let sums = Owned::build(engine, x.dtype(), layout, |output| {
-        slide(weights.operands(x, bias), window, options.groups, output)
-    });
-    Lazy::new(engine, sums?).reshaped(&as_given(shape, axes))
+    let operands = weights.operands(x.clone(), bias);
+    new_images(shape, &x, |output| slide(operands, window, options.groups, output))?
+        .reshaped(&as_given(shape, axes))
 }
 
 /// Runs a convolution of checked operands, of which any may be empty.
@@ -222,44 +220,36 @@ fn spread<'a>(
         weights.unpacked(x.dtype())?.reshaped(&[groups, each, shape[1] / groups, rows, columns])?;
     let weights =
         grouped.view(|layout| layout.swapped(1, 2))?.reshaped(&[shape[1], each, rows, columns])?;
-    let sums =
-        Owned::build(x.engine, x.dtype(), image_layout(shape, x.input().layout())?, |output| {
-            let phases = [0, 1].map(|axis| 0..window.stride[axis].min(shape[axis + 2]));
-            for phase in
-                phases[0].clone().flat_map(|row| phases[1].clone().map(move |column| [row, column]))
-            {
-                let (mut plain, mut taps, mut part) =
-                    (window, weights.clone(), output.layout().clone());
-                for (axis, first) in phase.into_iter().enumerate() {
-                    let [stride, dilation] =
-                        [window.stride[axis], window.dilation[axis]].map(|it| it as isize);
-                    let lead = |tap: isize| tap * dilation - first as isize - window.padding[axis];
-                    let mut met = (0..window.size[axis] as isize)
-                        .rev()
-                        .filter(|&tap| lead(tap) % stride == 0);
-                    let (last, step) = (
-                        met.next(),
-                        (1..stride).find(|step| step * dilation % stride == 0).unwrap_or(stride),
-                    );
-                    let span = last
-                        .map_or(Span::from(0..0), |last| Span::new(Some(last), None).step(-step));
-                    taps = taps.view(|layout| layout.sliced_axis(axis as isize + 2, span))?;
-                    part = part.sliced_axis(axis as isize + 2, Span::from(first..).step(stride))?;
-                    (plain.size[axis], plain.stride[axis]) = (taps.shape()[axis + 2], 1);
-                    plain.dilation[axis] = (step * dilation / stride) as usize;
-                    plain.padding[axis] = lead(last.unwrap_or(0)) / stride;
-                }
-                slide(
-                    vec![x.clone(), taps, bias.clone()],
-                    plain,
-                    groups,
-                    output.with_layout(part),
-                )?;
+    new_images(shape, &x, |output| {
+        let phases = [0, 1].map(|axis| 0..window.stride[axis].min(shape[axis + 2]));
+        for phase in
+            phases[0].clone().flat_map(|row| phases[1].clone().map(move |column| [row, column]))
+        {
+            let (mut plain, mut taps, mut part) =
+                (window, weights.clone(), output.layout().clone());
+            for (axis, first) in phase.into_iter().enumerate() {
+                let [stride, dilation] =
+                    [window.stride[axis], window.dilation[axis]].map(|it| it as isize);
+                let lead = |tap: isize| tap * dilation - first as isize - window.padding[axis];
+                let mut met =
+                    (0..window.size[axis] as isize).rev().filter(|&tap| lead(tap) % stride == 0);
+                let (last, step) = (
+                    met.next(),
+                    (1..stride).find(|step| step * dilation % stride == 0).unwrap_or(stride),
+                );
+                let span =
+                    last.map_or(Span::from(0..0), |last| Span::new(Some(last), None).step(-step));
+                taps = taps.view(|layout| layout.sliced_axis(axis as isize + 2, span))?;
+                part = part.sliced_axis(axis as isize + 2, Span::from(first..).step(stride))?;
+                (plain.size[axis], plain.stride[axis]) = (taps.shape()[axis + 2], 1);
+                plain.dilation[axis] = (step * dilation / stride) as usize;
+                plain.padding[axis] = lead(last.unwrap_or(0)) / stride;
             }
-            // SAFETY: every result is in one of the phases.
-            Ok(unsafe { Written::promise() })
-        });
-    Ok(x.beside(sums?))
+            slide(vec![x.clone(), taps, bias.clone()], plain, groups, output.with_layout(part))?;
+        }
+        // SAFETY: every result is in one of the phases.
+        Ok(unsafe { Written::promise() })
+    })
 }
 
 fn backward_weight<'a>(

@@ -2,11 +2,11 @@
 
 use super::window::{as_given, as_images, axes_of, images, pair, results};
 use super::{Pair, Pool, check_gradient, layer, operand};
-use crate::backend::{OpKind, Output, ReduceOp, Window, Written};
+use crate::backend::{OpKind, ReduceOp, Window};
 use crate::layout::check_shape;
-use crate::lowering::{Frame, image_layout};
+use crate::lowering::{Frame, image_layout, new_images};
 use crate::untyped::transfer::vector;
-use crate::untyped::{Lazy, Owned, lazy};
+use crate::untyped::{Lazy, lazy};
 use crate::{Error, Float, INDArray, Layout, NdArray, Result, Shape};
 
 macro_rules! pools {
@@ -138,27 +138,6 @@ impl Plan {
         let divisors = (counts(0)? * counts(1)?).stored()?;
         Ok(sums / divisors)
     }
-
-    fn fold<'a>(&self, images: &Lazy<'a>, op: ReduceOp) -> Result<Lazy<'a>> {
-        let (kind, layout) = (
-            OpKind::Pool { op, window: &self.window },
-            image_layout(self.result, images.input().layout())?,
-        );
-        let totals = Owned::build(images.engine, images.dtype(), layout, |output| {
-            lazy::run(kind, std::slice::from_ref(images), output)
-        });
-        Ok(images.beside(totals?))
-    }
-
-    /// What `fill` writes to images of the input's shape, in an order `like` that of some others.
-    fn spread<'a>(
-        &self,
-        like: &Lazy<'a>,
-        fill: impl FnOnce(Output<'_>) -> Result<Written>,
-    ) -> Result<Lazy<'a>> {
-        let layout = image_layout(self.input, like.input().layout())?;
-        Ok(like.beside(Owned::build(like.engine, like.dtype(), layout, fill)?))
-    }
 }
 
 fn check_filled(shape: &[usize]) -> Result<()> {
@@ -170,7 +149,8 @@ fn check_filled(shape: &[usize]) -> Result<()> {
 
 pub(crate) fn pool(x: Lazy<'_>, op: ReduceOp, options: Pool, axes: usize) -> Result<Lazy<'_>> {
     let plan = Plan::new(x.shape(), options, axes)?;
-    let totals = plan.fold(&images(x, axes)?, op)?;
+    let (kind, x) = (OpKind::Pool { op, window: &plan.window }, [images(x, axes)?]);
+    let totals = new_images(plan.result, &x[0], |output| lazy::run(kind, &x, output))?;
     if op == ReduceOp::Sum { plan.averaged(totals)? } else { totals }
         .reshaped(&as_given(plan.result, axes))
 }
@@ -184,7 +164,7 @@ pub(crate) fn max_backward<'a>(
     let plan = Plan::new(input.shape(), options, axes)?;
     check_gradient(gradient.shape(), &as_given(plan.result, axes))?;
     let operands = [images(input, axes)?, images(gradient, axes)?];
-    plan.spread(&operands[0], |output| match operands[1].input().layout().is_empty() {
+    new_images(plan.input, &operands[0], |output| match operands[1].input().layout().is_empty() {
         true => operands[0].number(0.0).write(output),
         false => lazy::run(OpKind::Unpool { window: &plan.window }, &operands, output),
     })?
@@ -197,7 +177,8 @@ fn avg_backward<'a>(gradient: Lazy<'a>, shape: &[usize], options: Pool) -> Resul
     check_gradient(gradient.shape(), &as_given(plan.result, axes))?;
     let share = plan.averaged(images(gradient, axes)?)?.stored()?;
     let frame = Frame::new(plan.window, &plan.input, &plan.result);
-    plan.spread(&share, |output| frame.gather(&share, |_| share.clone(), output))?.reshaped(shape)
+    new_images(plan.input, &share, |output| frame.gather(&share, |_| share.clone(), output))?
+        .reshaped(shape)
 }
 
 /// Takes images to this `size`, one axis at a time: by means, or `backward` by their transpose.

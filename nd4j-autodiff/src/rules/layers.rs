@@ -187,10 +187,11 @@ impl<T: Float, B: Backend> Var<T, B> {
     pub fn cross_entropy(&self, targets: impl IndexArray<B>, losses: Losses) -> Result<Self> {
         let (x, targets) = (self.value.clone(), targets.into_index_array(self.backend())?);
         Ok(self.then(x.cross_entropy(&targets, losses)?, move |mut g| {
-            // The only negative target is the one that stands for no class.
-            let counts = targets.expr().greater_equal(0);
             if losses == Losses::Mean {
-                g.div_in_place(counts.clone().count_nonzero_axis(..)?.cast::<T>())?;
+                // The only negative target is the one that stands for no class.
+                g.div_in_place(
+                    targets.expr().greater_equal(0).count_nonzero_axis(..)?.cast::<T>(),
+                )?;
             }
             let chances = channels_last(x.softmax(usize::from(x.rank() > 1))?)?;
             let classes = x.backend().arange(0, chances.shape()[x.rank() - 1] as i64, 1)?;
