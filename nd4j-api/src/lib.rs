@@ -32,9 +32,8 @@ mod dispatch;
 #[cfg(feature = "serde")]
 mod encoding;
 mod error;
+pub mod exchange;
 mod expr;
-#[cfg(feature = "ndarray")]
-mod interop;
 #[cfg(feature = "io")]
 pub mod io;
 mod layout;
@@ -65,9 +64,9 @@ pub use backend::{Backend, HostBackend};
 #[doc(hidden)]
 pub use encoding::EncodedShape;
 pub use error::{Error, ErrorKind, Result};
-pub use expr::{Expr, Operand};
 #[cfg(feature = "ndarray")]
-pub use interop::AsNdarray;
+pub use exchange::ndarray::AsNdarray;
+pub use expr::{Expr, Operand};
 pub use layout::{
     Layout, MAX_RANK, NewAxis, Offsets, Order, SliceItem, Span, broadcast_shapes, reduced_shape,
 };

@@ -1,13 +1,14 @@
 //! What a backward pass gives.
 
 use std::fmt;
+use std::sync::Arc;
 
 use nd4j_cpu::Error;
 use nd4j_cpu::prelude::*;
 
 use crate::Var;
 use crate::backward::Totals;
-use crate::node::Origin;
+use crate::node::{Node, Origin};
 
 /// The gradients of one number, for the variables that it was computed from.
 #[derive(Clone)]
@@ -38,18 +39,48 @@ impl<B: Backend> Gradients<B> {
         self.find(variable)?.map_or_else(|| variable.backend().zeros(variable.shape()), Ok)
     }
 
-    /// [`of`](Self::of), with none in place of zeros.
-    pub(crate) fn find<T: Float>(&self, variable: &Var<T, B>) -> Result<Option<NdArray<T, B>>> {
+    /// [`of`](Self::of), with none in place of zeros. An optimiser leaves such a variable alone.
+    ///
+    /// # Errors
+    /// As there.
+    pub fn find<T: Float>(&self, variable: &Var<T, B>) -> Result<Option<NdArray<T, B>>> {
+        let total = self.totals.get(&Self::node_of(variable)?.id);
+        total.map(|(_, total)| total.clone().into_typed()).transpose()
+    }
+
+    /// Makes `gradient` that of `variable`, in place of any that it had.
+    ///
+    /// ```
+    /// # use nd4j_autodiff::prelude::*;
+    /// let x = Var::new(array![3.0, 4.0]);
+    /// let mut gradients = x.square().sum().backward()?;
+    /// gradients.set(&x, gradients.of(&x)?.minimum(7.0)?)?;
+    /// assert_eq!(gradients.of(&x)?, array![6.0, 7.0]);
+    /// # Ok::<(), nd4j_autodiff::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`of`](Self::of), or the shapes differ.
+    pub fn set<T: Float>(&mut self, variable: &Var<T, B>, gradient: NdArray<T, B>) -> Result<()> {
+        let node = Self::node_of(variable)?;
+        if gradient.shape() != variable.shape() {
+            let rule = "a gradient has its variable's shape";
+            return Err(Error::mismatch("set", variable.shape(), gradient.shape(), rule));
+        }
+        self.totals.insert(node.id, (node.clone(), gradient.into()));
+        Ok(())
+    }
+
+    fn node_of<T: Float>(variable: &Var<T, B>) -> Result<&Arc<Node<B>>> {
         let node = variable.node.as_ref().filter(|node| matches!(node.origin, Origin::Variable(_)));
-        let node = node.ok_or_else(|| {
+        node.ok_or_else(|| {
             let what =
                 if variable.node.is_some() { "was computed from others" } else { "is a constant" };
             Error::argument(
                 "gradient",
                 format!("this `Var` {what}: only one from `Var::new` has a gradient"),
             )
-        })?;
-        self.totals.get(&node.id).map(|(_, total)| total.clone().into_typed()).transpose()
+        })
     }
 
     /// Adds `other`'s gradients to these, as for a batch that is taken in parts.

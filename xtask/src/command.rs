@@ -1,14 +1,21 @@
 //! Running other programs.
 
 use std::env;
+use std::ffi::OsStr;
 use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
 /// `cargo` from the search path, with `args`.
 pub(crate) fn cargo(args: &[&str]) -> Command {
-    let mut command = Command::new("cargo");
+    let mut command = for_cargo("cargo");
     command.args(args);
+    command
+}
+
+/// A program that is Cargo, or runs it.
+pub(crate) fn for_cargo(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
     // `cargo run` sets these for xtask itself. Some build scripts watch them, and would run again
     // whenever a build through xtask follows a direct one.
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {

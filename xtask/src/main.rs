@@ -12,6 +12,7 @@ mod linalg;
 mod models;
 mod neon;
 mod openblas;
+mod python;
 mod sanitize;
 mod step;
 mod test_all;
@@ -34,6 +35,8 @@ enum Task {
     TestLinalg(linalg::Options),
     /// Compare the networks with PyTorch on their published weights, which it downloads
     TestModels(models::Options),
+    /// Build the Python extension modules, and test them with NumPy, PyTorch, JAX and pyarrow
+    TestPython(python::Options),
     /// Time the workspace beside NumPy, PyTorch, JAX and other peers
     #[command(disable_help_flag = true)]
     Bench(bench::Options),
@@ -54,6 +57,7 @@ fn main() -> ExitCode {
         Task::TestGpu => gpu::run(),
         Task::TestLinalg(options) => linalg::run(&options),
         Task::TestModels(options) => models::run(options),
+        Task::TestPython(options) => python::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Sanitize(options) => sanitize::run(&options),
         Task::CheckInstall(options) => install::run(&options),

@@ -1,11 +1,12 @@
 //! `cargo xtask test-models`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
 
 use crate::command::{Run, cargo};
+use crate::python;
 use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
@@ -17,8 +18,9 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: Options) -> Result<()> {
     let Workspace { target_directory, workspace_root, .. } = Workspace::load()?;
-    let python =
-        options.python.map_or_else(|| install(&target_directory.join("peers/models")), Ok)?;
+    let packages = ["timm", "torchvision", "transformers"];
+    let install = || python::install(&target_directory.join("peers/models"), &packages);
+    let python = options.python.map_or_else(install, Ok)?;
     let (oracle, folder) =
         (workspace_root.join("nd4j-models/tests/oracle.py"), target_directory.join("models"));
     Command::new(python).arg(oracle).arg("real").arg(&folder).run()?;
@@ -32,31 +34,4 @@ pub(crate) fn run(options: Options) -> Result<()> {
         "agrees",
     ];
     cargo(&test).env("ND4J_MODELS", folder).run()
-}
-
-fn install(folder: &Path) -> Result<PathBuf> {
-    let python = folder.join("bin/python");
-    if Command::new(&python).args(["-c", "import timm, transformers"]).works() {
-        return Ok(python);
-    }
-    // On Linux, pip's PyTorch brings gigabytes of CUDA libraries.
-    if Command::new("micromamba").arg("--version").works() {
-        let create = [
-            "create",
-            "--yes",
-            "--quiet",
-            "--channel=conda-forge",
-            "python=3.12",
-            "pip",
-            "pytorch-cpu",
-            "torchvision",
-        ];
-        Command::new("micromamba").args(create).arg("--prefix").arg(folder).run()?;
-    } else {
-        Command::new("python3").args(["-m", "venv"]).arg(folder).run()?;
-    }
-    Command::new(&python)
-        .args(["-m", "pip", "install", "--quiet", "timm", "transformers"])
-        .run()?;
-    Ok(python)
 }

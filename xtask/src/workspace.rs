@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use crate::command::{Run, cargo};
-use crate::openblas;
+use crate::{openblas, python};
 
 #[derive(Deserialize)]
 pub(crate) struct Workspace {
@@ -58,14 +58,18 @@ impl Package {
         self.publish.as_ref().is_none_or(|registries| !registries.is_empty())
     }
 
-    /// The names of its features, OpenBLAS only if `with_openblas`.
+    /// The names of its features: never Python's, and OpenBLAS only if `with_openblas`.
     pub(crate) fn usable_features(&self, with_openblas: bool) -> impl Iterator<Item = &str> {
-        let names = self.features.keys().map(String::as_str).filter(|&name| name != "default");
+        let names = self
+            .features
+            .keys()
+            .map(String::as_str)
+            .filter(|&name| name != "default" && name != python::FEATURE);
         names.filter(move |&name| with_openblas || name != openblas::FEATURE)
     }
 }
 
-/// The argument that turns on every feature of `packages`, OpenBLAS only if `with_openblas`.
+/// The argument that turns on the [usable features](Package::usable_features) of `packages`.
 pub(crate) fn features_argument<'a>(
     packages: impl IntoIterator<Item = &'a Package>,
     with_openblas: bool,
@@ -83,8 +87,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_openblas_is_left_out() {
-        let features = ["openblas", "serde"].map(|name| (name.to_owned(), Vec::new())).into();
+    fn only_what_needs_more_than_rust_is_left_out() {
+        let features =
+            ["openblas", "pyo3", "serde"].map(|name| (name.to_owned(), Vec::new())).into();
         let package = Package { name: "a".into(), features, ..Package::default() };
         assert_eq!(features_argument([&package], true), "--features=a/openblas,a/serde");
         assert_eq!(features_argument([&package], false), "--features=a/serde");

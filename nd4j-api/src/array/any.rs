@@ -23,7 +23,7 @@ pub struct AnyArray<B> {
 }
 
 impl<B: Backend> AnyArray<B> {
-    pub(super) fn new(owned: Owned, backend: B) -> Self {
+    pub(crate) fn new(owned: Owned, backend: B) -> Self {
         Self { owned, backend }
     }
 
@@ -92,6 +92,11 @@ impl<B: Backend> AnyArray<B> {
     #[cfg(any(feature = "io", feature = "serde"))]
     pub(crate) fn owned(&self) -> &Owned {
         &self.owned
+    }
+
+    #[cfg(feature = "dlpack")]
+    pub(crate) fn into_owned(self) -> (Owned, B) {
+        (self.owned, self.backend)
     }
 
     fn check_type<T: Element>(&self, op: &'static str) -> Result<()> {

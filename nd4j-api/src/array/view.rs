@@ -90,7 +90,7 @@ impl<'a, T: Element, B: Backend> NdView<'a, T, B> {
     }
 
     /// A view whose elements `storage` keeps alive.
-    pub(super) fn keeping(input: Input<'a>, storage: Storage, backend: B) -> Self {
+    pub(crate) fn keeping(input: Input<'a>, storage: Storage, backend: B) -> Self {
         Self { copy: Some(storage), ..Self::new(input, backend) }
     }
 

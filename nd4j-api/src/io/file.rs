@@ -1,8 +1,10 @@
 //! Replacing a file whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::Result;
 
@@ -50,40 +52,75 @@ pub(super) fn buffered(
 
 /// Has `fill` make the file that then takes the place of `path`.
 pub(super) fn replace<R>(path: &Path, fill: impl FnOnce(&File) -> Result<R>) -> Result<R> {
-    // Opening the old file proves that it may be written, which a rename would not ask.
-    let permissions = match File::options().write(true).open(path) {
-        Ok(old) if old.metadata()?.is_file() => Some(old.metadata()?.permissions()),
-        Ok(device) => return fill(&device),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        Err(error) => return Err(error.into()),
+    let place = match Place::find(path)? {
+        Ok(place) => place,
+        Err(device) => return fill(&device),
     };
-    let target = follow_links(path);
-    let folder = target.parent().filter(|path| !path.as_os_str().is_empty());
-    let folder = folder.unwrap_or(".".as_ref());
-    let complete = |file: &File| -> Result<R> {
-        permissions.map(|permissions| file.set_permissions(permissions)).transpose()?;
-        let result = fill(file)?;
-        Ok(file.sync_all().map(|()| result)?)
-    };
-    // Short enough to leave room for the rest in a name of 255 bytes.
-    let name = target.file_name().unwrap_or_default().to_string_lossy();
-    let prefix = format!("{}.", &name[..name.floor_char_boundary(100)]);
-    let mut names = tempfile::Builder::new();
-    names.prefix(&prefix).suffix(".partial");
-
     #[cfg(target_os = "linux")]
-    if let Some(nameless) = Nameless::create(folder) {
-        let result = complete(&nameless.file)?;
-        let linked = names.make_in(folder, |path| nameless.link(path))?;
-        linked.persist(&target).map_err(io::Error::from)?;
+    if let Some(nameless) = Nameless::create(place.folder()) {
+        place.restrict(&nameless.file)?;
+        let result = fill(&nameless.file)?;
+        nameless.file.sync_all()?;
+        place.take(place.beside(|path| nameless.link(path))?.into_temp_path())?;
         return Ok(result);
     }
-    // Made as any other file is, so that the umask decides who may read it.
-    let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-    let temporary = names.make_in(folder, create)?;
-    let result = complete(temporary.as_file())?;
-    temporary.persist(&target).map_err(io::Error::from)?;
-    Ok(result)
+    let (file, name) = place.temporary()?;
+    let result = fill(&file)?;
+    file.sync_all()?;
+    place.take(name).map(|()| result)
+}
+
+/// Where a new file is to go, once it is complete.
+#[derive(Debug)]
+pub(super) struct Place {
+    target: PathBuf,
+    /// Those of the file that is there.
+    permissions: Option<Permissions>,
+}
+
+impl Place {
+    /// The place that `path` leads to, or else the pipe or device that is there.
+    pub(super) fn find(path: &Path) -> Result<Result<Self, File>> {
+        // Opening the old file proves that it may be written, which a rename would not ask.
+        let permissions = match File::options().write(true).open(path) {
+            Ok(old) if old.metadata()?.is_file() => Some(old.metadata()?.permissions()),
+            Ok(device) => return Ok(Err(device)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) => return Err(error.into()),
+        };
+        Ok(Ok(Self { target: follow_links(path), permissions }))
+    }
+
+    fn folder(&self) -> &Path {
+        self.target.parent().filter(|path| !path.as_os_str().is_empty()).unwrap_or(".".as_ref())
+    }
+
+    /// Has `make` put a file under a new name in the same folder.
+    fn beside<F>(&self, make: impl FnMut(&Path) -> io::Result<F>) -> io::Result<NamedTempFile<F>> {
+        // Short enough to leave room for the rest in a name of 255 bytes.
+        let name = self.target.file_name().unwrap_or_default().to_string_lossy();
+        let prefix = format!("{}.", &name[..name.floor_char_boundary(100)]);
+        tempfile::Builder::new().prefix(&prefix).suffix(".partial").make_in(self.folder(), make)
+    }
+
+    /// An empty file beside the place, which is removed when its name is dropped.
+    pub(super) fn temporary(&self) -> Result<(File, TempPath)> {
+        // Made as any other file is, so that the umask decides who may read it.
+        let create =
+            |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+        let (file, name) = self.beside(create)?.into_parts();
+        self.restrict(&file)?;
+        Ok((file, name))
+    }
+
+    fn restrict(&self, file: &File) -> io::Result<()> {
+        self.permissions.clone().map_or(Ok(()), |permissions| file.set_permissions(permissions))
+    }
+
+    /// Renames a complete file to the place.
+    pub(super) fn take(&self, name: TempPath) -> Result<()> {
+        Ok(name.persist(&self.target).map_err(io::Error::from)?)
+    }
 }
 
 /// A file that vanishes with the process, unless it is given a name first.

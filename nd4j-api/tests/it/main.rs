@@ -1,6 +1,8 @@
 //! The array API, on the reference backend.
 
 mod arithmetic;
+#[cfg(feature = "arrow")]
+mod arrow;
 mod awkward;
 #[cfg(any(feature = "formats", feature = "serde"))]
 mod bits;
@@ -10,6 +12,8 @@ mod complex;
 mod creation;
 #[cfg(any(feature = "formats", feature = "serde"))]
 mod damage;
+#[cfg(feature = "dlpack")]
+mod dlpack;
 #[cfg(feature = "serde")]
 mod encoding;
 #[cfg(feature = "formats")]

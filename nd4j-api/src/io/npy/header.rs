@@ -15,6 +15,7 @@ const ALIGNMENT: usize = 64;
 /// NumPy leaves room for the slowest axis to grow to this many digits.
 const GROWTH_DIGITS: usize = 21;
 
+#[derive(Debug)]
 pub(super) struct Header {
     pub(super) dtype: DataType,
     pub(super) endian: Endian,

@@ -11,17 +11,20 @@
 //!
 //! Header versions 1 to 3, Python 2's headers, both byte orders and Fortran order are read; what is
 //! written is what NumPy would write. [`ReadArray`](super::ReadArray) and
-//! [`WriteArray`](super::WriteArray) have the methods, those that map a file among them.
+//! [`WriteArray`](super::WriteArray) have the methods, those that map a file among them. [`NpyFile`] reads and
+//! writes some of the rows.
 
 pub(super) mod descr;
 mod header;
 pub(super) mod mapped;
+mod rows;
 
 use std::io::Write;
 
 use nd4j_buffer::{DataType, Endian};
 
 use self::header::Header;
+pub use self::rows::NpyFile;
 use super::binary::{Input, write_elements};
 use super::stored::{Elements, Stored, check_dtype};
 use crate::Result;

@@ -8,6 +8,7 @@ mod foreign;
 mod nd4j;
 mod npy;
 mod round_trip;
+mod rows;
 mod table;
 mod table_doubts;
 mod table_lines;

@@ -6,6 +6,7 @@ use ndarray::{
     RawData, ShapeBuilder, StrideShape,
 };
 
+use super::from_lowest;
 use crate::array::sealed::Readable;
 use crate::backend::Storage;
 use crate::error::ResultExt;
@@ -123,13 +124,6 @@ impl<T: Element, B: HostBackend> From<NdArray<T, B>> for ArrayD<T> {
     }
 }
 
-/// The layout of `ndarray`'s shape and strides, counted from its lowest element.
-fn from_lowest(shape: &[usize], strides: &[isize]) -> Result<Layout> {
-    let below =
-        |(&len, &stride): (&usize, &isize)| len.saturating_sub(1) * stride.min(0).unsigned_abs();
-    Layout::new(shape, strides, shape.iter().zip(strides).map(below).sum()).within("from_ndarray")
-}
-
 impl<'a, T, D, B> TryFrom<ArrayView<'a, T, D>> for NdView<'a, T, B>
 where
     T: Element,
@@ -139,7 +133,7 @@ where
     type Error = Error;
 
     fn try_from(theirs: ArrayView<'a, T, D>) -> Result<Self> {
-        let layout = from_lowest(theirs.shape(), theirs.strides())?;
+        let layout = from_lowest(theirs.shape(), theirs.strides()).within("from_ndarray")?;
         let base = theirs.as_ptr().wrapping_sub(layout.offset());
         // SAFETY: the layout names the elements of their view, which lends them for `'a`.
         Ok(unsafe { Self::from_raw_parts(layout, base) })
@@ -155,7 +149,7 @@ where
     type Error = Error;
 
     fn try_from(mut theirs: ArrayViewMut<'a, T, D>) -> Result<Self> {
-        let layout = from_lowest(theirs.shape(), theirs.strides())?;
+        let layout = from_lowest(theirs.shape(), theirs.strides()).within("from_ndarray")?;
         let base = theirs.as_mut_ptr().wrapping_sub(layout.offset());
         // SAFETY: the layout names the distinct elements that their view had to itself for `'a`.
         Ok(unsafe { Self::from_raw_parts(layout, base) })
