@@ -10,6 +10,7 @@ mod install;
 mod layers;
 mod linalg;
 mod models;
+mod mpi;
 mod neon;
 mod openblas;
 mod python;
@@ -35,6 +36,8 @@ enum Task {
     TestLinalg(linalg::Options),
     /// Compare the networks with PyTorch on their published weights, which it downloads
     TestModels(models::Options),
+    /// Test nd4j-mpi on 1 to 4 ranks
+    TestMpi(mpi::Options),
     /// Build the Python extension modules, and test them with NumPy, PyTorch, JAX and pyarrow
     TestPython(python::Options),
     /// Time the workspace beside NumPy, PyTorch, JAX and other peers
@@ -57,6 +60,7 @@ fn main() -> ExitCode {
         Task::TestGpu => gpu::run(),
         Task::TestLinalg(options) => linalg::run(&options),
         Task::TestModels(options) => models::run(options),
+        Task::TestMpi(options) => mpi::run(&options),
         Task::TestPython(options) => python::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Sanitize(options) => sanitize::run(&options),

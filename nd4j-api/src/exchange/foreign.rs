@@ -8,16 +8,16 @@ use super::from_lowest;
 use crate::args::PerAxis;
 use crate::backend::{Engine, Input, ReduceOp, Storage};
 use crate::untyped::{Graph, Lazy, Owned, transfer};
-use crate::{Error, Layout, Result};
+use crate::{Error, Layout, MAX_RANK, Result};
 
 /// What a producer says of its array.
-pub(super) struct Foreign {
+pub(super) struct Foreign<'l> {
     /// The element `[0, 0, …]`.
     pub(super) first: *mut u8,
     pub(super) dtype: DataType,
-    pub(super) shape: PerAxis<usize>,
+    pub(super) shape: &'l [usize],
     /// In bytes. None means row-major.
-    pub(super) strides: Option<PerAxis<isize>>,
+    pub(super) strides: Option<&'l [isize]>,
     /// Whether the byte order is not this machine's.
     pub(super) swapped: bool,
 }
@@ -29,22 +29,49 @@ pub(super) enum Elements<'a> {
     Copied(Owned, Option<&'static str>),
 }
 
-impl Foreign {
+impl Foreign<'_> {
+    /// The commonest case of [`elements`](Self::elements): aligned numbers in row-major order. Inlined, it writes
+    /// the layout once, where the general case's copies of it would double the cost of a small call.
+    ///
+    /// # Safety
+    /// As there.
+    #[inline(always)]
+    pub(super) unsafe fn packed<'a>(&self) -> Option<Input<'a>> {
+        let mut bytes = self.dtype.size();
+        for (axis, &len) in self.shape.iter().enumerate().rev() {
+            if len != 1 && self.strides.is_some_and(|strides| strides[axis] as usize != bytes) {
+                return None;
+            }
+            bytes = bytes.checked_mul(len)?;
+        }
+        let is_plain =
+            !self.swapped && self.dtype != DataType::Bool && self.shape.len() <= MAX_RANK;
+        let is_placed = !self.first.is_null() && self.first.addr() & (self.dtype.align() - 1) == 0;
+        // SAFETY: the elements are aligned, and any bytes are a number.
+        let input =
+            || unsafe { Input::on_host(self.first, self.dtype, Layout::packed_rows(self.shape)) };
+        (is_plain && is_placed && bytes as isize > 0).then(input)
+    }
+
     /// # Safety
     /// The elements lie in one allocation, and are initialised and not written during `'a`.
     pub(super) unsafe fn elements<'a>(&self, engine: &dyn Engine) -> Result<Elements<'a>> {
+        // SAFETY: the caller makes the same promise.
+        if let Some(input) = unsafe { self.packed() } {
+            return Ok(Elements::InPlace(input));
+        }
         let (dtype, size) = (self.dtype, self.dtype.size() as isize);
-        let packed = Layout::row_major(&self.shape)?;
+        let packed = Layout::row_major(self.shape)?;
         if packed.is_empty() {
             let none = Owned::from_buffer(DataBuffer::zeros(dtype, 0)?, packed)?;
             return Ok(Elements::Copied(none, None));
         }
         if self.first.is_null() {
-            return Err(Error::shape("import", &self.shape, "the address of the data is null"));
+            return Err(Error::shape("import", self.shape, "the address of the data is null"));
         }
         let is_whole = |(&len, stride): (&usize, &isize)| len == 1 || stride & (size - 1) == 0;
         let is_aligned = self.first.addr().is_multiple_of(dtype.align())
-            && self.shape.iter().zip(self.strides.iter().flatten()).all(is_whole);
+            && self.shape.iter().zip(self.strides.unwrap_or_default()).all(is_whole);
         if !is_aligned || self.swapped {
             let why = if is_aligned { "its byte order is foreign" } else { "it is not aligned" };
             // SAFETY: the caller makes the same promise.
@@ -53,7 +80,7 @@ impl Foreign {
         let layout = match &self.strides {
             Some(bytes) => {
                 let steps = bytes.iter().map(|stride| stride >> size.trailing_zeros());
-                from_lowest(&self.shape, &steps.collect::<PerAxis<_>>())?
+                from_lowest(self.shape, &steps.collect::<PerAxis<_>>())?
             }
             None => packed,
         };
@@ -81,7 +108,7 @@ impl Foreign {
         self.dtype.byte_len(packed.len())?;
         let dense = || packed.strides().iter().map(|stride| stride * size as isize).collect();
         let (step, start) = if self.swapped { (-1, part - 1) } else { (1, 0) };
-        let axes = self.shape.iter().copied().zip(self.strides.clone().unwrap_or_else(dense));
+        let axes = self.shape.iter().copied().zip(self.strides.map_or_else(dense, <[_]>::to_vec));
         let axes = axes.chain([(size / part, part as isize), (part, step)]);
         let (shape, strides): (Vec<_>, Vec<_>) = axes.filter(|&(len, _)| len > 1).unzip();
         let layout = from_lowest(&shape, &strides)?;

@@ -13,8 +13,9 @@ use crate::untyped::{Graph, Owned};
 use crate::{Error, MAX_RANK, Result};
 
 pub(super) fn import(engine: &dyn Engine, tensor: ManagedTensor, access: Access) -> Result<Owned> {
+    let mut lists = None;
     // SAFETY: the tensor is valid, and keeps its elements until it is dropped.
-    let (foreign, forbidden) = unsafe { describe(tensor.pointer, tensor.abi)? };
+    let (foreign, forbidden) = unsafe { describe(tensor.pointer, tensor.abi, &mut lists)? };
     let check = |why: Option<&str>| match why.filter(|_| access == Access::ReadWrite) {
         Some(why) => Err(refusal(format!("writes cannot reach the tensor: {why}"))),
         None => Ok(()),
@@ -32,6 +33,9 @@ pub(super) fn import(engine: &dyn Engine, tensor: ManagedTensor, access: Access)
     }
 }
 
+/// A shape, and strides in bytes.
+pub(in crate::exchange) type Lists = (PerAxis<usize>, Option<PerAxis<isize>>);
+
 /// The elements of a tensor, and why they may not be written.
 ///
 /// # Safety
@@ -39,7 +43,8 @@ pub(super) fn import(engine: &dyn Engine, tensor: ManagedTensor, access: Access)
 pub(in crate::exchange) unsafe fn describe(
     pointer: NonNull<c_void>,
     abi: Abi,
-) -> Result<(Foreign, Option<&'static str>)> {
+    lists: &mut Option<Lists>,
+) -> Result<(Foreign<'_>, Option<&'static str>)> {
     // SAFETY: the caller vouches for the structure, of which only the version is read until it is known.
     let (tensor, forbidden) = unsafe {
         match abi {
@@ -83,7 +88,8 @@ pub(in crate::exchange) unsafe fn describe(
     let strides = list(tensor.strides).map(|strides| strides.iter().map(in_bytes).collect());
     let data = tensor.data.cast::<u8>();
     let first = if data.is_null() { data } else { data.wrapping_add(byte_offset as usize) };
-    Ok((Foreign { first, dtype, shape, strides, swapped: false }, forbidden))
+    let (shape, strides) = lists.insert((shape, strides));
+    Ok((Foreign { first, dtype, shape, strides: strides.as_deref(), swapped: false }, forbidden))
 }
 
 fn refusal(text: String) -> Error {

@@ -6,49 +6,55 @@ use pyo3::intern;
 use pyo3::prelude::*;
 
 use super::{buffer, capsule};
-use crate::backend::Engine;
-use crate::exchange::foreign::{Elements, Foreign};
+use crate::exchange::dlpack::import::Lists;
+use crate::exchange::foreign::Foreign;
 
-/// What keeps the elements alive, if the object alone does not. PyO3 puts off its release until the
-/// interpreter is held, so dropping it blocks no thread.
-type Owner = Option<Py<PyAny>>;
-
-pub(super) struct Argument {
-    pub(super) foreign: Foreign,
-    pub(super) owner: Owner,
+pub(super) struct Argument<'l> {
+    pub(super) foreign: Foreign<'l>,
+    /// What keeps the elements alive, if the object alone does not. PyO3 puts off its release until the
+    /// interpreter is held, so dropping it blocks no thread.
+    pub(super) owner: Option<Py<PyAny>>,
 }
 
-impl Argument {
+/// Room for an argument's shape and strides.
+pub(super) struct Room<'py>(buffer::Slot<'py>, Option<Lists>);
+
+impl<'py> Room<'py> {
     #[inline]
-    pub(super) fn of(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+    pub(super) fn new() -> Self {
+        Self(buffer::Slot::new(), None)
+    }
+
+    #[inline(always)]
+    pub(super) fn read(
+        &mut self,
+        object: Borrowed<'_, 'py, PyAny>,
+        wanted: Option<DataType>,
+    ) -> PyResult<Argument<'_>> {
         // The buffer protocol is quicker, and allows any strides, but has no `bf16`.
-        let refusal = match buffer::import(object) {
-            Some(Ok(argument)) => return Ok(argument),
-            Some(Err(refusal)) => Some(refusal),
-            None => None,
+        let argument = match buffer::is_offered(object).then(|| buffer::import(object, &mut self.0))
+        {
+            Some(Ok(argument)) => argument,
+            refused => through_dlpack(object, &mut self.1, refused.and_then(Result::err))?,
         };
-        if object.hasattr(intern!(object.py(), "__dlpack__"))? {
-            return capsule::import(&object).map_err(|other| refusal.unwrap_or(other));
+        match (argument.foreign.dtype, wanted) {
+            (found, Some(wanted)) if found != wanted => {
+                Err(PyTypeError::new_err(format!("the elements are {found}, not {wanted}")))
+            }
+            _ => Ok(argument),
         }
-        let name = object.get_type().name()?;
-        let text = format!("'{name}' is not an array: it has neither a buffer nor __dlpack__");
-        Err(refusal.unwrap_or_else(|| PyTypeError::new_err(text)))
     }
 }
 
-/// The object's elements, which last for `'a` or as long as the owner.
-pub(super) fn lend<'a>(
-    engine: &dyn Engine,
-    object: Borrowed<'a, '_, PyAny>,
-    wanted: Option<DataType>,
-) -> PyResult<(Elements<'a>, Owner)> {
-    let Argument { foreign, owner } = Argument::of(object)?;
-    if let Some(wanted) = wanted.filter(|&wanted| wanted != foreign.dtype) {
-        let text = format!("the elements are {}, not {wanted}", foreign.dtype);
-        return Err(PyTypeError::new_err(text));
+fn through_dlpack<'l>(
+    object: Borrowed<'_, '_, PyAny>,
+    lists: &'l mut Option<Lists>,
+    refusal: Option<PyErr>,
+) -> PyResult<Argument<'l>> {
+    if object.hasattr(intern!(object.py(), "__dlpack__"))? {
+        return capsule::import(&object, lists).map_err(|other| refusal.unwrap_or(other));
     }
-    // SAFETY: the exporter vouches for the memory. Python is trusted, as any foreign code must be, not to
-    // write to an argument during the call.
-    let elements = unsafe { foreign.elements(engine) };
-    Ok((elements.map_err(|error| error.within("argument"))?, owner))
+    let name = object.get_type().name()?;
+    let text = format!("'{name}' is not an array: it has neither a buffer nor __dlpack__");
+    Err(refusal.unwrap_or_else(|| PyTypeError::new_err(text)))
 }

@@ -15,51 +15,88 @@ use super::result::PyArray;
 use crate::Order;
 use crate::exchange::foreign::Foreign;
 
-/// None if the object lacks the protocol.
-pub(super) fn import(object: Borrowed<'_, '_, PyAny>) -> Option<PyResult<Argument>> {
-    // SAFETY: the object is alive, and the interpreter is held.
-    let (has_buffer, counts_exports) = unsafe {
-        let release = ffi::PyType_GetSlot(ffi::Py_TYPE(object.as_ptr()), ffi::Py_bf_releasebuffer);
-        (ffi::PyObject_CheckBuffer(object.as_ptr()) != 0, !release.is_null())
-    };
-    has_buffer.then(|| {
-        // With nothing to release, as in NumPy, the memory lasts as long as the exporter does.
-        if !counts_exports && let (foreign, true) = describe(object)? {
-            return Ok(Argument { foreign, owner: None });
+/// A buffer that has been asked for. It may point into itself, so it is filled where it stays.
+pub(super) struct Slot<'py>(MaybeUninit<ffi::Py_buffer>, Option<Python<'py>>);
+
+impl<'py> Slot<'py> {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self(MaybeUninit::uninit(), None)
+    }
+
+    #[inline]
+    fn fill(&mut self, object: Borrowed<'_, 'py, PyAny>) -> PyResult<&ffi::Py_buffer> {
+        self.release();
+        // SAFETY: a call that succeeds fills the view.
+        unsafe {
+            if ffi::PyObject_GetBuffer(object.as_ptr(), self.0.as_mut_ptr(), ffi::PyBUF_RECORDS_RO)
+                != 0
+            {
+                return Err(as_type_error(object.py(), PyErr::fetch(object.py())));
+            }
+            self.1 = Some(object.py());
+            Ok(self.0.assume_init_ref())
         }
-        let holder = PyMemoryView::from(&object)?.into_any();
-        let (foreign, _) = describe(holder.as_borrowed())?;
-        Ok(Argument { foreign, owner: Some(holder.unbind()) })
-    })
+    }
+
+    #[inline]
+    fn release(&mut self) {
+        if self.1.take().is_some() {
+            // SAFETY: the view was filled, and the interpreter is held.
+            unsafe { ffi::PyBuffer_Release(self.0.as_mut_ptr()) };
+        }
+    }
 }
 
-/// The object's buffer, and whether the object is itself the exporter.
+impl Drop for Slot<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+#[cold]
+fn as_type_error(py: Python<'_>, cause: PyErr) -> PyErr {
+    let error = PyTypeError::new_err(cause.value(py).to_string());
+    error.set_cause(py, Some(cause));
+    error
+}
+
 #[inline]
-fn describe(object: Borrowed<'_, '_, PyAny>) -> PyResult<(Foreign, bool)> {
-    let mut view = MaybeUninit::<ffi::Py_buffer>::zeroed();
-    // SAFETY: a call that succeeds fills the view, whose lists have `ndim` numbers or are null. It is
-    // released once, after they have been copied.
+pub(super) fn is_offered(object: Borrowed<'_, '_, PyAny>) -> bool {
+    // SAFETY: the object is alive, and the interpreter is held.
+    unsafe { ffi::PyObject_CheckBuffer(object.as_ptr()) != 0 }
+}
+
+#[inline(always)]
+pub(super) fn import<'l, 'py>(
+    object: Borrowed<'_, 'py, PyAny>,
+    slot: &'l mut Slot<'py>,
+) -> PyResult<Argument<'l>> {
+    // SAFETY: as above.
+    let release =
+        unsafe { ffi::PyType_GetSlot(ffi::Py_TYPE(object.as_ptr()), ffi::Py_bf_releasebuffer) };
+    // With nothing to release, as in NumPy, the memory lasts as long as the exporter does.
+    let mut owner = None;
+    if !release.is_null() || slot.fill(object)?.obj != object.as_ptr() {
+        let holder = PyMemoryView::from(&object)
+            .map_err(|cause| as_type_error(object.py(), cause))?
+            .into_any();
+        slot.fill(holder.as_borrowed())?;
+        owner = Some(holder.unbind());
+    }
+    // SAFETY: the view is filled, and its lists have `ndim` numbers or are null.
     unsafe {
-        if ffi::PyObject_GetBuffer(object.as_ptr(), view.as_mut_ptr(), ffi::PyBUF_RECORDS_RO) != 0 {
-            let cause = PyErr::fetch(object.py());
-            let error = PyTypeError::new_err(cause.value(object.py()).to_string());
-            error.set_cause(object.py(), Some(cause));
-            return Err(error);
-        }
-        let filled = view.assume_init_ref();
-        let list = |it: *mut isize| {
-            (!it.is_null()).then(|| slice::from_raw_parts(it, filled.ndim as usize))
-        };
-        let format = if filled.format.is_null() { c"B" } else { CStr::from_ptr(filled.format) };
-        let described = parse(format, filled.itemsize as usize).map(|(dtype, swapped)| {
-            let shape =
-                list(filled.shape).unwrap_or_default().iter().map(|&len| len as usize).collect();
-            let strides = list(filled.strides).map(Into::into);
-            let foreign = Foreign { first: filled.buf.cast(), dtype, shape, strides, swapped };
-            (foreign, filled.obj == object.as_ptr())
-        });
-        ffi::PyBuffer_Release(view.as_mut_ptr());
-        described
+        let view = slot.0.assume_init_ref();
+        let format = if view.format.is_null() { c"B" } else { CStr::from_ptr(view.format) };
+        let (dtype, swapped) = parse(format, view.itemsize as usize)?;
+        let rank = if view.shape.is_null() { 0 } else { view.ndim as usize };
+        let shape = if rank == 0 { &[] } else { slice::from_raw_parts(view.shape.cast(), rank) };
+        let strides = (!view.strides.is_null()).then(|| slice::from_raw_parts(view.strides, rank));
+        Ok(Argument {
+            foreign: Foreign { first: view.buf.cast(), dtype, shape, strides, swapped },
+            owner,
+        })
     }
 }
 

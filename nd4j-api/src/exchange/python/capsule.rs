@@ -11,7 +11,7 @@ use pyo3::types::{IntoPyDict, PyCapsule};
 use pyo3::{ffi, intern};
 
 use super::argument::Argument;
-use crate::exchange::dlpack::import::describe;
+use crate::exchange::dlpack::import::{Lists, describe};
 use crate::exchange::dlpack::{Abi, ManagedTensor, VERSION};
 
 const BOTH: [Abi; 2] = [Abi::Versioned, Abi::Legacy];
@@ -23,7 +23,10 @@ fn name_of(abi: Abi) -> &'static CStr {
     }
 }
 
-pub(super) fn import(object: &Bound<'_, PyAny>) -> PyResult<Argument> {
+pub(super) fn import<'l>(
+    object: &Bound<'_, PyAny>,
+    lists: &'l mut Option<Lists>,
+) -> PyResult<Argument<'l>> {
     let (py, mut object) = (object.py(), object.clone());
     // PyTorch negates and conjugates lazily, and its export loses the first without a word.
     for resolve in [intern!(py, "resolve_conj"), intern!(py, "resolve_neg")] {
@@ -41,7 +44,7 @@ pub(super) fn import(object: &Bound<'_, PyAny>) -> PyResult<Argument> {
     let abi = BOTH.into_iter().find(|&abi| capsule.is_valid_checked(Some(name_of(abi))));
     let abi = abi.ok_or_else(|| PyBufferError::new_err("__dlpack__ gave no unused tensor"))?;
     // SAFETY: the capsule's name says what it holds.
-    let described = unsafe { describe(capsule.pointer_checked(Some(name_of(abi)))?, abi) };
+    let described = unsafe { describe(capsule.pointer_checked(Some(name_of(abi)))?, abi, lists) };
     let (foreign, _) = described.map_err(|error| PyTypeError::new_err(error.kind().to_string()))?;
     Ok(Argument { foreign, owner: Some(capsule.into_any().unbind()) })
 }

@@ -22,9 +22,10 @@ use pyo3::exceptions::{
 };
 use pyo3::prelude::*;
 
-use self::argument::Argument;
+use self::argument::{Argument, Room};
 use self::result::PyArray;
 use crate::backend::Storage;
+use crate::error::ResultExt;
 use crate::exchange::foreign::Elements;
 use crate::untyped::Graph;
 use crate::{AnyArray, Error, ErrorKind, HostBackend, NdArray, NdView};
@@ -34,15 +35,27 @@ use crate::{AnyArray, Error, ErrorKind, HostBackend, NdArray, NdView};
 /// # Errors
 /// The object is not an array on the CPU, or no array has its type.
 pub fn dtype_of(object: &Bound<'_, PyAny>) -> PyResult<DataType> {
-    Ok(Argument::of(object.as_borrowed())?.foreign.dtype)
+    Ok(Room::new().read(object.as_borrowed(), None)?.foreign.dtype)
 }
 
 impl<'a, 'py, T: Element, B: HostBackend + Default> FromPyObject<'a, 'py> for NdView<'a, T, B> {
     type Error = PyErr;
 
+    #[inline]
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
-        let backend = B::default();
-        Ok(match argument::lend(&backend, object, Some(T::DTYPE))? {
+        let (backend, mut room) = (B::default(), Room::new());
+        let Argument { foreign, owner } = room.read(object, Some(T::DTYPE))?;
+        // SAFETY: the exporter vouches for the memory, which the object keeps for `'a`, or else the owner does.
+        // Python is trusted, as any foreign code must be, not to write to an argument during the call.
+        let elements = unsafe {
+            if owner.is_none()
+                && let Some(input) = foreign.packed()
+            {
+                return Ok(Self::new(input, backend));
+            }
+            foreign.elements(&backend).within("argument")?
+        };
+        Ok(match (elements, owner) {
             (Elements::InPlace(input), None) => Self::new(input, backend),
             (Elements::InPlace(input), Some(it)) => {
                 Self::keeping(input, Storage::holding(it), backend)
@@ -72,9 +85,10 @@ fn copy<B: HostBackend + Default>(
     object: Borrowed<'_, '_, PyAny>,
     wanted: Option<DataType>,
 ) -> PyResult<AnyArray<B>> {
-    let backend = B::default();
-    let (elements, _owner) = argument::lend(&backend, object, wanted)?;
-    let copy = match elements {
+    let (backend, mut room) = (B::default(), Room::new());
+    let argument = room.read(object, wanted)?;
+    // SAFETY: as for a view, which is copied while the argument lives.
+    let copy = match unsafe { argument.foreign.elements(&backend) }.within("argument")? {
         Elements::InPlace(input) => Graph::from(&input).eval_row_major(&backend)?,
         Elements::Copied(copy, _) => copy,
     };
