@@ -52,6 +52,28 @@ pub enum GpuError {
         /// Why OpenCL has none.
         opencl: Box<GpuError>,
     },
+    /// No installed NVRTC makes code that this GPU and its driver can run.
+    #[error(
+        "the driver is for CUDA {driver} and the GPU has compute capability {capability}, but {reason}"
+    )]
+    #[non_exhaustive]
+    Incompatible {
+        /// The newest version of CUDA that the driver knows.
+        driver: String,
+        /// The GPU's compute capability.
+        capability: String,
+        /// Each version of NVRTC, and what is wrong with it.
+        reason: String,
+    },
+    /// The device has the memory, but not in one block.
+    #[error("{bytes} bytes are more than the device allows in one block, {limit}: split the array")]
+    #[non_exhaustive]
+    BlockTooLarge {
+        /// The size asked for.
+        bytes: usize,
+        /// The device's limit.
+        limit: usize,
+    },
     /// The device cannot compute in double precision.
     #[error("{device} has no f64 support: cast to f32 before moving the array")]
     #[non_exhaustive]

@@ -1,13 +1,14 @@
 //! The backend.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use nd4j_api::backend::{Backend, Op, Outcome, Sharing};
 use nd4j_api::{Error, Result};
 
+use crate::cache::Cache;
 use crate::device::{Device, Stats};
-use crate::driver::{Api, Driver, Properties, RawHandle, cuda, opencl};
+use crate::driver::{Api, Dialect, Driver, Properties, RawHandle, cuda, opencl};
 use crate::error::{GpuError, GpuResult};
 use crate::{GpuMemory, launch};
 
@@ -21,27 +22,38 @@ pub struct Gpu(Arc<Shared>);
 struct Shared {
     properties: Properties,
     index: usize,
+    why_not_cuda: OnceLock<GpuError>,
     device: Mutex<Device>,
 }
 
 impl Gpu {
-    /// The best device present: the first CUDA one, or else the first OpenCL one.
+    /// The best device present: the first CUDA one, or else the first OpenCL one, which may be [a CPU](Self::is_cpu).
+    ///
+    /// Its `Display` says which it is and why CUDA was not taken. So does a `tracing` event of the target
+    /// `nd4j::gpu`, which for a CPU is a warning.
     ///
     /// # Errors
     /// There is none; the text says what each interface lacks.
     pub fn new() -> Result<Self> {
-        let gpu = Self::connect(Api::Cuda, 0).or_else(|cuda| {
-            let neither =
-                |opencl| GpuError::NoGpu { cuda: Box::new(cuda), opencl: Box::new(opencl) };
-            Self::connect(Api::OpenCl, 0).map_err(neither)
+        let gpu = Self::connect(Api::Cuda, 0).or_else(|cuda| match Self::connect(Api::OpenCl, 0) {
+            Ok(gpu) => {
+                gpu.0.why_not_cuda.get_or_init(|| cuda);
+                Ok(gpu)
+            }
+            Err(opencl) => Err(GpuError::NoGpu { cuda: cuda.into(), opencl: opencl.into() }),
         });
-        gpu.map_err(|error| Error::other("Gpu::new", error))
+        let gpu = gpu.map_err(|error| Error::other("Gpu::new", error))?;
+        match gpu.is_cpu() {
+            true => tracing::warn!(target: "nd4j::gpu", "took {gpu}"),
+            false => tracing::info!(target: "nd4j::gpu", "took {gpu}"),
+        }
+        Ok(gpu)
     }
 
     /// The device at `index` among those of `api`. OpenCL numbers GPUs before other devices.
     ///
     /// # Errors
-    /// The driver is missing, or has no such device.
+    /// The driver is missing, has no such device, or cannot run what the installed NVRTC makes.
     pub fn open(api: Api, index: usize) -> Result<Self> {
         Self::connect(api, index).map_err(|error| Error::other("Gpu::open", error))
     }
@@ -51,12 +63,17 @@ impl Gpu {
             Api::Cuda => cuda::open(index)?,
             Api::OpenCl => opencl::open(index)?,
         };
-        Ok(Self::from_driver(driver, properties, index))
+        Ok(Self::from_driver(driver, properties, index, Cache::find()))
     }
 
-    fn from_driver(driver: Box<dyn Driver>, properties: Properties, index: usize) -> Self {
-        let device = Mutex::new(Device::new(driver, properties.clone()));
-        Self(Arc::new(Shared { properties, index, device }))
+    pub(crate) fn from_driver(
+        driver: Box<dyn Driver>,
+        properties: Properties,
+        index: usize,
+        cache: Option<Cache>,
+    ) -> Self {
+        let device = Mutex::new(Device::new(driver, properties.clone(), cache));
+        Self(Arc::new(Shared { properties, index, why_not_cuda: OnceLock::new(), device }))
     }
 
     /// The interface through which the device is driven.
@@ -67,6 +84,16 @@ impl Gpu {
     /// The device's own name for itself.
     pub fn name(&self) -> &str {
         &self.0.properties.name
+    }
+
+    /// Whether the device is a CPU, on which [`Cpu`](nd4j_cpu::Cpu) is far quicker.
+    pub fn is_cpu(&self) -> bool {
+        self.0.properties.is_cpu
+    }
+
+    /// Why [`new`](Self::new) took an OpenCL device, if it did.
+    pub fn why_not_cuda(&self) -> Option<&GpuError> {
+        self.0.why_not_cuda.get()
     }
 
     /// Whether the device computes in `f64`. If not, an operation on that type is an error.
@@ -106,9 +133,14 @@ impl Gpu {
     pub fn check_kernels_as_cuda(&self) -> Result<u64> {
         let kernels: Vec<_> = self.device().kernels.keys().cloned().collect();
         for kernel in &kernels {
-            cuda::to_ptx(&kernel.source(Api::Cuda, true).text, (9, 0))?;
+            cuda::Compiler::for_checks()?.compile(&kernel.source(Dialect::CUDA).text)?;
         }
         Ok(kernels.len() as u64)
+    }
+
+    /// The threads in each group.
+    pub(crate) fn group(&self) -> usize {
+        self.0.properties.group
     }
 
     /// The lock is never held while a [`GpuMemory`] is dropped, which takes it too.
@@ -145,23 +177,60 @@ impl fmt::Debug for Gpu {
     }
 }
 
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self:?}{}", if self.is_cpu() { ", which is a CPU" } else { "" })?;
+        self.why_not_cuda().map_or(Ok(()), |why| write!(f, ", and not CUDA: {why}"))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use nd4j_cpu::prelude::*;
 
     use super::*;
 
-    /// A real OpenCL device that claims to have no `f64` and 1 MiB of memory.
-    fn modest_device() -> Option<Gpu> {
+    /// A real OpenCL device that claims to have no `f64`, and 1 MiB of memory in blocks of up to 1,000,000 bytes.
+    fn modest_device(cache: Option<Cache>) -> Option<Gpu> {
         let (driver, real) = opencl::open(0)
             .inspect_err(|error| println!("skipped: a test of device limits: {error}"))
             .ok()?;
-        Some(Gpu::from_driver(driver, Properties { has_f64: false, memory: 1 << 20, ..real }, 0))
+        let properties =
+            Properties { has_f64: false, memory: 1 << 20, largest_block: 1_000_000, ..real };
+        Some(Gpu::from_driver(driver, properties, 0, cache))
+    }
+
+    #[test]
+    fn a_second_device_takes_its_kernels_from_the_disk() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        for hits in [0, 1] {
+            let Some(gpu) = modest_device(Some(Cache::new(folder.path().into()))) else {
+                return Ok(());
+            };
+            assert_eq!(gpu.from_vec(2, vec![2, 3])?.square().to_vec(), [4, 9]);
+            assert_eq!((gpu.stats().compilations, gpu.stats().cache_hits), (1, hits));
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_full_pool_makes_room_for_new_sizes() -> Result<()> {
+        let Some(gpu) = modest_device(None) else { return Ok(()) };
+        [200_000, 150_000, 150_000]
+            .into_iter()
+            .try_for_each(|len| gpu.zeros::<u8>(len).map(drop))?;
+        assert_eq!((gpu.stats().allocations, gpu.stats().held_bytes), (2, 163_840));
+        let error = gpu.zeros::<u8>(1_000_001).unwrap_err();
+        assert!(
+            matches!(error.downcast_ref(), Some(GpuError::BlockTooLarge { limit: 1_000_000, .. })),
+            "{error}"
+        );
+        Ok(())
     }
 
     #[test]
     fn a_device_without_f64_says_so_and_still_computes_in_f32() -> Result<()> {
-        let Some(gpu) = modest_device() else { return Ok(()) };
+        let Some(gpu) = modest_device(None) else { return Ok(()) };
         let error = gpu.ones::<f64>(3).unwrap_err();
         assert!(matches!(error.downcast_ref(), Some(GpuError::NoF64 { .. })), "{error}");
         assert!((gpu.ones::<f32>(3)?.digamma().sum() + 3.0 * 0.577_215_7).abs() < 1e-5);
@@ -170,7 +239,7 @@ mod tests {
 
     #[test]
     fn idle_memory_is_given_back_before_memory_runs_out() -> Result<()> {
-        let Some(gpu) = modest_device() else { return Ok(()) };
+        let Some(gpu) = modest_device(None) else { return Ok(()) };
         drop(gpu.zeros::<u8>(200_000)?);
         assert!(gpu.stats().idle_bytes >= 200_000);
         let most = gpu.zeros::<u8>(1_000_000)?;

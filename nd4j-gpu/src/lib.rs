@@ -23,12 +23,14 @@
 //! - A kernel's text depends on types and steps, never on sizes, strides or constants.
 //! - A kernel touches only the elements of a checked plan, each within a block of its own device.
 
+mod cache;
 mod device;
 mod driver;
 mod error;
 mod gpu;
 mod launch;
 mod memory;
+mod pool;
 mod source;
 
 pub use device::Stats;

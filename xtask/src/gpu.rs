@@ -1,29 +1,100 @@
 //! `cargo xtask test-gpu`.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use crate::command::{Run, cargo};
+use crate::command::{Run, cargo, for_cargo};
+use crate::step::Step;
 use crate::test_output;
+use crate::workspace::Workspace;
 
-pub(crate) fn run() -> Result<()> {
-    let name = [
-        "run",
-        "--quiet",
-        "--package=nd4j-gpu",
-        "--example=gpu_check",
-        "--",
-        "--no-kit",
-        "--no-bench",
+const RUSTICL: &str = "/etc/OpenCL/vendors/rusticl.icd";
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Run only on this
+    #[arg(long, value_parser = ["best", "oclgrind", "rusticl"])]
+    on: Option<String>,
+    /// Time the best device beside PyTorch instead
+    #[arg(long)]
+    bench: bool,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let check = |flags: &[&str]| {
+        cargo(&[&["run", "--quiet", "--package=nd4j-gpu", "--example=gpu_check"], flags].concat())
+    };
+    if options.bench {
+        return check(&["--release", "--", "--no-kit"]).run();
+    }
+    let folder = Workspace::load()?.target_directory.join("gpu");
+    fs::create_dir_all(&folder)?;
+    let (mut steps, mut skipped) = (Vec::new(), BTreeSet::new());
+    let mut wants = |name: &str, is_installed: bool, package: &str| {
+        if !is_installed && options.on.is_none() {
+            skipped.insert(format!("{name}: sudo apt-get install {package}"));
+        }
+        options.on.as_ref().map_or(is_installed, |only| only == name)
+    };
+    let has_oclgrind = Command::new("oclgrind").arg("--version").works();
+    let [best, simulator, mesa] = [
+        wants("best", true, ""),
+        wants("oclgrind", has_oclgrind, "oclgrind"),
+        wants("rusticl", Path::new(RUSTICL).exists(), "mesa-opencl-icd"),
     ];
-    let device = cargo(&name).read().context(
-        "no device. For one that runs on the CPU: sudo apt-get install pocl-opencl-icd ocl-icd-libopencl1",
-    )?;
-    eprint!("{device}");
-    let mut skipped = BTreeSet::new();
-    test_output::run(cargo(&["test", "--package=nd4j-gpu"]), &mut skipped)?;
-    skipped.iter().for_each(|what| println!("skipped: {what}"));
-    print!("passed on {device}");
-    Ok(())
+    if best {
+        let device = check(&["--", "--no-kit", "--no-bench"]).read().context(
+            "no device. For one that runs on the CPU: sudo apt-get install pocl-opencl-icd ocl-icd-libopencl1",
+        )?;
+        steps.push(Step::run(device.trim(), || {
+            test_output::run(cargo(&["test", "--package=nd4j-gpu"]), &mut skipped)
+        }));
+    }
+    if simulator {
+        steps.extend([256, 16].map(|group| {
+            Step::run(format!("Oclgrind, groups of {group}"), || oclgrind(&folder, group))
+        }));
+    }
+    if mesa {
+        steps.push(Step::run("rusticl", || {
+            let mut tests = cargo(&["test", "--package=nd4j-gpu", "--test=it"]);
+            // The switch for its device on the CPU was renamed in Mesa 23.
+            tests.envs([
+                ("OCL_ICD_VENDORS", RUSTICL),
+                ("LP_CL", "1"),
+                ("RUSTICL_ENABLE", "llvmpipe"),
+            ]);
+            tests.env("ND4J_TEST_DEVICE", "llvmpipe").run()
+        }));
+    }
+    Step::report(&steps, skipped)
+}
+
+/// The simulator finds races and accesses out of bounds. It is slow, so it gets the tests with small arrays.
+fn oclgrind(folder: &Path, group: usize) -> Result<()> {
+    let (log, mut tests) = (folder.join("oclgrind.log"), for_cargo("oclgrind"));
+    tests.args(["--data-races", "--max-wgsize", &group.to_string()]);
+    tests.args([
+        "cargo",
+        "test",
+        "--package=nd4j-gpu",
+        "--test=it",
+        "--",
+        "--test-threads=1",
+        "passes::",
+        "programs::",
+    ]);
+    // Its findings go to standard error, and do not change the exit status.
+    let outcome = tests
+        .env("ND4J_TEST_DEVICE", "Oclgrind")
+        .env("ND4J_KERNEL_CACHE", "off")
+        .stderr(fs::File::create(&log)?)
+        .run();
+    let findings = fs::read_to_string(&log)?.matches("\tKernel: ").count();
+    ensure!(findings == 0, "{findings} findings, in {}", log.display());
+    outcome
 }

@@ -16,6 +16,7 @@ mod openblas;
 mod python;
 mod sanitize;
 mod step;
+mod targets;
 mod test_all;
 mod test_output;
 mod workspace;
@@ -30,8 +31,8 @@ use clap::Parser;
 enum Task {
     /// Check layers, formatting, lints and docs, and run every test
     TestAll(test_all::Options),
-    /// Run the conformance kit and the blob tests on the best GPU present
-    TestGpu,
+    /// Run the GPU's tests on the best device present, on Oclgrind and on rusticl
+    TestGpu(gpu::Options),
     /// Run every decomposition and solver on thousands of structured matrices
     TestLinalg(linalg::Options),
     /// Compare the networks with PyTorch on their published weights, which it downloads
@@ -47,6 +48,9 @@ enum Task {
     Sanitize(sanitize::Options),
     /// Use each crate as others get it: from git, from its package, and with each feature alone
     CheckInstall(install::Options),
+    /// Lint the libraries for macOS, Windows and WebAssembly, and run a program on the last
+    #[command(after_help = targets::SETUP)]
+    CheckTargets(targets::Toolchain),
     /// Fuzz the parsers, under a memory cap
     Fuzz(fuzz::Options),
     /// Lint and test the AArch64 vector kernels under emulation
@@ -57,7 +61,8 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::TestAll(options) => test_all::run(&options),
-        Task::TestGpu => gpu::run(),
+        Task::TestGpu(options) => gpu::run(&options),
+        Task::CheckTargets(toolchain) => targets::run(&toolchain),
         Task::TestLinalg(options) => linalg::run(&options),
         Task::TestModels(options) => models::run(options),
         Task::TestMpi(options) => mpi::run(&options),

@@ -1,12 +1,11 @@
 //! `cargo xtask test-neon`.
 
-use std::env;
-use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::command::{Run, cargo};
+use crate::command::Run;
+use crate::targets::Toolchain;
 use crate::workspace::Workspace;
 
 const TARGET: &str = "aarch64-unknown-linux-gnu";
@@ -23,39 +22,25 @@ Without rustup, take a toolchain from conda-forge and pass `--toolchain DIR`:
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Use the Rust toolchain in DIR/bin
-    #[arg(long, value_name = "DIR")]
-    toolchain: Option<PathBuf>,
+    #[command(flatten)]
+    toolchain: Toolchain,
     /// Run only the tests whose names contain this
     filter: Option<String>,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    let mut folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    if let Some(toolchain) = &options.toolchain {
-        let bin = path::absolute(toolchain)?.join("bin");
-        ensure!(bin.join("cargo").exists(), "{} holds no cargo", bin.display());
-        folders.insert(0, bin);
-    }
-    let search_path = env::join_paths(folders)?;
-
     for program in [LINKER, EMULATOR] {
         ensure!(Command::new(program).arg("--version").works(), "{program} is missing.\n{SETUP}");
     }
-    let mut rustc = Command::new("rustc");
-    rustc.args(["--print=target-libdir", "--target", TARGET]).env("PATH", &search_path);
-    ensure!(Path::new(rustc.read()?.trim()).exists(), "the {TARGET} target is missing.\n{SETUP}");
-
     let target_directory = Workspace::load()?.target_directory.join("neon");
-    let cross = |verb| {
-        let mut command = cargo(&[verb, "--package=nd4j-cpu", "--target", TARGET]);
-        command.env("PATH", &search_path).env_remove("CARGO");
-        command.env("CARGO_TARGET_DIR", &target_directory);
+    let cross = |verb| -> Result<_> {
+        let mut command = options.toolchain.cargo(verb, TARGET, &target_directory, SETUP)?;
+        command.arg("--package=nd4j-cpu");
         command.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", LINKER);
         let runner = format!("{EMULATOR} -L /usr/aarch64-linux-gnu");
         command.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", runner);
-        command
+        Ok(command)
     };
-    cross("clippy").args(["--no-deps", "--all-targets", "--", "-Dwarnings"]).run()?;
-    cross("test").args(["--tests", "--no-fail-fast", "--", "--quiet"]).args(&options.filter).run()
+    cross("clippy")?.args(["--no-deps", "--all-targets", "--", "-Dwarnings"]).run()?;
+    cross("test")?.args(["--tests", "--no-fail-fast", "--", "--quiet"]).args(&options.filter).run()
 }

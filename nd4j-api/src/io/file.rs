@@ -13,7 +13,8 @@ use crate::Result;
 /// it is complete, if the file system allows. Elsewhere a crash may leave a `NAME.XXXXXX.partial`.
 ///
 /// The new file keeps the old one's permissions, and a symbolic link is followed. A pipe or a
-/// device, which cannot be replaced, is written directly.
+/// device, which cannot be replaced, is written directly. Windows may refuse to replace a file that is open or
+/// mapped, which is an error that says so.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -118,8 +119,18 @@ impl Place {
     }
 
     /// Renames a complete file to the place.
-    pub(super) fn take(&self, name: TempPath) -> Result<()> {
-        Ok(name.persist(&self.target).map_err(io::Error::from)?)
+    pub(super) fn take(&self, mut name: TempPath) -> Result<()> {
+        // Unlike `TempPath::persist`, this replaces an open file on Windows, where its holders allow that.
+        fs::rename(&name, &self.target).map_err(|cause| {
+            let advice =
+                if cfg!(windows) { "; if it is open or mapped, close it first" } else { "" };
+            io::Error::new(
+                cause.kind(),
+                format!("it cannot be replaced, and is unchanged{advice}: {cause}"),
+            )
+        })?;
+        name.disable_cleanup(true);
+        Ok(())
     }
 }
 

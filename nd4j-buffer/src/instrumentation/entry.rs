@@ -56,7 +56,7 @@ impl DataBufferLogEntry {
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             status: LogStatus::Created,
-            time: SystemTime::now(),
+            time: now(),
             bytes: block.len(),
             dtype,
             source: block.source(),
@@ -67,7 +67,7 @@ impl DataBufferLogEntry {
     }
 
     pub(super) fn followed_by(&self, status: LogStatus) -> Self {
-        Self { status, time: SystemTime::now(), ..self.clone() }
+        Self { status, time: now(), ..self.clone() }
     }
 
     /// The block's number, which no other block of the process has.
@@ -81,7 +81,7 @@ impl DataBufferLogEntry {
         self.status
     }
 
-    /// When it happened.
+    /// When it happened. On `wasm32-unknown-unknown`, which has no clock, it is the epoch.
     pub fn time(&self) -> SystemTime {
         self.time
     }
@@ -130,4 +130,9 @@ impl fmt::Display for DataBufferLogEntry {
         }
         write!(f, ", made at {}", self.location)
     }
+}
+
+fn now() -> SystemTime {
+    let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+    if has_clock { SystemTime::now() } else { SystemTime::UNIX_EPOCH }
 }

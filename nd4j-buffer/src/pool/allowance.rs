@@ -18,15 +18,20 @@ fn least_under(root: &Path) -> usize {
     // A group is also bound by those above it. In a container, its own may be mounted as the root.
     let grouped =
         groups.lines().filter_map(|line| match line.split_once(':')?.1.split_once(":/")? {
-            ("", group) => Some((Path::new("sys/fs/cgroup"), group, "memory.max")),
+            ("", group) => {
+                Some((Path::new("sys/fs/cgroup"), group, &["memory.max", "memory.high"][..]))
+            }
             ("memory", group) => {
-                Some((Path::new("sys/fs/cgroup/memory"), group, "memory.limit_in_bytes"))
+                Some((Path::new("sys/fs/cgroup/memory"), group, &["memory.limit_in_bytes"]))
             }
             _ => None,
         });
-    let grouped = grouped.flat_map(|(mount, group, file)| {
-        let limit = move |group| read(&mount.join(group).join(file)).trim().parse().ok();
-        Path::new(group).ancestors().filter_map(limit)
+    let grouped = grouped.flat_map(|(mount, group, files)| {
+        let paths = move |group| files.iter().map(move |file| mount.join(group).join(file));
+        Path::new(group)
+            .ancestors()
+            .flat_map(paths)
+            .filter_map(|path| read(&path).trim().parse().ok())
     });
     own.chain(grouped).min().unwrap_or(usize::MAX)
 }
@@ -47,6 +52,7 @@ mod tests {
         assert_eq!(with("proc/self/cgroup", "4:memory:/old\n0::/a/b\n"), usize::MAX);
         assert_eq!(with("sys/fs/cgroup/a/b/memory.max", "max\n"), usize::MAX);
         assert_eq!(with("sys/fs/cgroup/a/memory.max", "900\n"), 900);
+        assert_eq!(with("sys/fs/cgroup/a/b/memory.high", "850\n"), 850);
         assert_eq!(with("sys/fs/cgroup/memory/memory.limit_in_bytes", "800\n"), 800);
         let limits =
             "Max data size  unlimited  unlimited  bytes\nMax address space  700  750  bytes\n";

@@ -9,8 +9,8 @@ use nd4j_api::DataType;
 
 use crate::error::GpuResult;
 
-/// The threads in each group of every launch. One size keeps PoCL from compiling a kernel again.
-pub(crate) const GROUP: usize = 256;
+/// The threads in a group, on a device that allows so many.
+const LARGEST_GROUP: usize = 256;
 
 /// A programming interface to devices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,9 +39,33 @@ pub type RawHandle = u64;
 pub(crate) struct Properties {
     pub(crate) api: Api,
     pub(crate) name: String,
+    /// All else on which a compiled kernel depends.
+    pub(crate) toolchain: String,
+    pub(crate) is_cpu: bool,
     pub(crate) has_f64: bool,
     pub(crate) memory: usize,
+    pub(crate) largest_block: usize,
+    /// The threads in each group of every launch: a power of four. One size keeps PoCL from compiling again.
+    pub(crate) group: usize,
     pub(crate) queue: RawHandle,
+}
+
+impl Properties {
+    pub(crate) fn dialect(&self) -> Dialect {
+        Dialect { api: self.api, has_f64: self.has_f64, group: self.group }
+    }
+}
+
+/// What a kernel's text needs to know of its device.
+#[derive(Clone, Copy)]
+pub(crate) struct Dialect {
+    pub(crate) api: Api,
+    pub(crate) has_f64: bool,
+    pub(crate) group: usize,
+}
+
+impl Dialect {
+    pub(crate) const CUDA: Self = Self { api: Api::Cuda, has_f64: true, group: LARGEST_GROUP };
 }
 
 /// One argument of a kernel. Every number travels as 64 bits.
@@ -54,6 +78,7 @@ pub(crate) enum Argument {
 /// A batch of matrices: where the first starts, and the strides of batch, rows and columns, in elements.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Matrices {
+    pub(crate) dtype: DataType,
     pub(crate) memory: RawHandle,
     pub(crate) offset: usize,
     pub(crate) strides: [isize; 3],
@@ -62,7 +87,6 @@ pub(crate) struct Matrices {
 /// `out = a · b`, for a vendor's library.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Product {
-    pub(crate) dtype: DataType,
     /// The batch, m, n and k.
     pub(crate) sizes: [usize; 4],
     pub(crate) a: Matrices,
@@ -87,14 +111,17 @@ pub(crate) trait Driver: Send {
         offset: usize,
         bytes: &mut [u8],
     ) -> GpuResult<()>;
-    /// Compiles a text whose kernel is named `run`, and gives its number.
-    fn compile(&mut self, source: &str) -> GpuResult<usize>;
+    /// Compiles a text whose kernel is named `run`. Gives its number, and perhaps what `load` takes.
+    fn compile(&mut self, source: &str, wants_binary: bool) -> GpuResult<(usize, Option<Vec<u8>>)>;
+    /// Takes only what `compile` gave on the same kind of device, with the same toolchain.
+    unsafe fn load(&mut self, binary: &[u8]) -> GpuResult<usize>;
+    /// `false` if the device cannot run so many threads of this kernel.
     unsafe fn launch(
         &mut self,
         kernel: usize,
         groups: usize,
         arguments: &[Argument],
-    ) -> GpuResult<()>;
+    ) -> GpuResult<bool>;
     /// Enqueues a product through a library, if there is one that can do it.
     unsafe fn multiply(&mut self, _product: &Product) -> GpuResult<bool> {
         Ok(false)

@@ -8,7 +8,8 @@ use std::sync::{Mutex, PoisonError};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{
-    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
+    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
 };
 use opencl3::error_codes::{
     CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, ClError,
@@ -19,12 +20,14 @@ use opencl3::platform::get_platforms;
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 
-use super::{Api, Argument, Driver, GROUP, Properties, RawHandle};
+use super::{Api, Argument, Driver, LARGEST_GROUP, Properties, RawHandle};
 use crate::error::{GpuError, GpuResult};
 
 struct OpenCl {
     buffers: HashMap<RawHandle, Buffer<u8>>,
-    kernels: Vec<Kernel>,
+    /// Each with the largest group that its registers and shared memory allow.
+    kernels: Vec<(Kernel, usize)>,
+    group: usize,
     queue: CommandQueue,
     context: Context,
     options: &'static str,
@@ -59,21 +62,45 @@ pub(crate) fn open(index: usize) -> GpuResult<(Box<dyn Driver>, Properties)> {
 fn connect(device: &Device) -> Result<(Box<dyn Driver>, Properties), ClError> {
     let context = Context::from_device(device)?;
     let queue = CommandQueue::create_default(&context, 0)?;
-    let properties = Properties {
-        api: Api::OpenCl,
-        name: device.name()?,
-        has_f64: device.double_fp_config().is_ok_and(|config| config != 0),
-        memory: usize::try_from(device.global_mem_size()?).unwrap_or(usize::MAX),
-        queue: queue.get().expose_provenance() as RawHandle,
-    };
     let options = match device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT {
         0 => "-w",
         _ => "-w -cl-fp32-correctly-rounded-divide-sqrt",
     };
+    let widest = device.max_work_item_sizes()?.first().copied().unwrap_or(1);
+    let group =
+        1 << (device.max_work_group_size()?.min(widest).clamp(1, LARGEST_GROUP).ilog2() & !1);
+    let size = |bytes| usize::try_from(bytes).unwrap_or(usize::MAX);
+    let properties = Properties {
+        api: Api::OpenCl,
+        name: device.name()?,
+        toolchain: format!("{} {} {options}", device.version()?, device.driver_version()?),
+        is_cpu: device.dev_type()? & CL_DEVICE_TYPE_CPU != 0,
+        has_f64: device.double_fp_config().is_ok_and(|config| config != 0),
+        memory: size(device.global_mem_size()?),
+        largest_block: size(device.max_mem_alloc_size()?),
+        group,
+        queue: queue.get().expose_provenance() as RawHandle,
+    };
     Ok((
-        Box::new(OpenCl { buffers: HashMap::new(), kernels: Vec::new(), queue, context, options }),
+        Box::new(OpenCl {
+            buffers: HashMap::new(),
+            kernels: Vec::new(),
+            group,
+            queue,
+            context,
+            options,
+        }),
         properties,
     ))
+}
+
+impl OpenCl {
+    fn add(&mut self, program: &Program) -> GpuResult<usize> {
+        let kernel = Kernel::create(program, "run").map_err(failed("to load a kernel"))?;
+        let most = kernel.get_work_group_size(self.context.default_device());
+        self.kernels.push((kernel, most.map_err(failed("to describe a kernel"))?));
+        Ok(self.kernels.len() - 1)
+    }
 }
 
 impl Driver for OpenCl {
@@ -117,11 +144,16 @@ impl Driver for OpenCl {
         copy.map(drop).map_err(failed("to copy from the device"))
     }
 
-    fn compile(&mut self, source: &str) -> GpuResult<usize> {
+    fn compile(&mut self, source: &str, wants_binary: bool) -> GpuResult<(usize, Option<Vec<u8>>)> {
         let program = Program::create_and_build_from_source(&self.context, source, self.options);
         let program = program.map_err(failed("to compile a kernel"))?;
-        self.kernels.push(Kernel::create(&program, "run").map_err(failed("to load a kernel"))?);
-        Ok(self.kernels.len() - 1)
+        let binary = wants_binary.then(|| program.get_binaries().ok()?.pop()).flatten();
+        Ok((self.add(&program)?, binary.filter(|binary| !binary.is_empty())))
+    }
+
+    unsafe fn load(&mut self, binary: &[u8]) -> GpuResult<usize> {
+        let program = Program::create_and_build_from_binary(&self.context, &[binary], self.options);
+        self.add(&program.map_err(failed("to load a kernel"))?)
     }
 
     unsafe fn launch(
@@ -129,8 +161,11 @@ impl Driver for OpenCl {
         kernel: usize,
         groups: usize,
         arguments: &[Argument],
-    ) -> GpuResult<()> {
-        let (kernel, threads) = (&self.kernels[kernel], groups * GROUP);
+    ) -> GpuResult<bool> {
+        let ((kernel, most), threads) = (&self.kernels[kernel], groups * self.group);
+        if *most < self.group {
+            return Ok(false);
+        }
         // SAFETY: the caller vouches for the arguments, which OpenCL copies, as it does the sizes.
         let enqueue = || unsafe {
             for (position, argument) in (0..).zip(arguments) {
@@ -139,10 +174,17 @@ impl Driver for OpenCl {
                     Argument::Word(word) => kernel.set_arg(position, &word)?,
                 }
             }
-            self.queue.enqueue_nd_range_kernel(kernel.get(), 1, null(), &threads, &GROUP, &[])?;
+            self.queue.enqueue_nd_range_kernel(
+                kernel.get(),
+                1,
+                null(),
+                &threads,
+                &self.group,
+                &[],
+            )?;
             self.queue.flush()
         };
-        enqueue().map_err(failed("to launch a kernel"))
+        enqueue().map(|()| true).map_err(failed("to launch a kernel"))
     }
 
     fn synchronize(&mut self) -> GpuResult<()> {

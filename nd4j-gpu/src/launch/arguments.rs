@@ -1,9 +1,10 @@
 //! The arguments of a launch, gathered as the generator declares its parameters.
 
-use nd4j_api::backend::{Input, Outcome, Output, Program, StepKind};
+use nd4j_api::backend::{Input, MemoryStrategy, Output, Program, StepKind};
 use nd4j_api::buffer::Scalar;
-use nd4j_api::{DataType, Element, Layout, Result, bf16, f16};
+use nd4j_api::{Complex64, DataType, Element, Layout, Order, Result, bf16, f16};
 
+use super::{Launched, Stop};
 use crate::driver::Argument;
 use crate::source::Kernel;
 use crate::{Gpu, GpuError, GpuMemory, RawHandle};
@@ -11,10 +12,15 @@ use crate::{Gpu, GpuError, GpuMemory, RawHandle};
 /// OpenCL guarantees 1024 bytes of arguments.
 const MOST_ARGUMENTS: usize = 128;
 
-/// The rank of the space that walks `axes` axes. Spaces are padded with axes of length 1, which cost a
-/// kernel next to nothing, so that one kernel serves every usual rank.
-pub(super) fn space_rank(axes: usize) -> usize {
-    if axes == 1 { 1 } else { axes.max(5) }
+/// The rank of a space that a thread walks only once. It is padded with axes of length 1, which then cost next to
+/// nothing, so that one kernel serves every usual rank.
+pub(super) fn long_rank(axes: usize) -> usize {
+    axes.max(5)
+}
+
+/// The rank of a space that is walked for each element. The commonest have kernels of their own.
+pub(super) fn short_rank(axes: usize) -> usize {
+    if axes <= 3 { axes } else { long_rank(axes) }
 }
 
 /// Elements in a block of a device.
@@ -44,6 +50,20 @@ impl<'a> Operand<'a> {
 
     pub(super) fn output(gpu: &Gpu, output: &'a Output<'_>) -> Result<Self> {
         Self::new(gpu, output.memory(), output.dtype(), output.layout())
+    }
+}
+
+/// Dense elements that one launch leaves for the next.
+pub(super) struct Scratch(GpuMemory, Layout);
+
+impl Scratch {
+    pub(super) fn new(gpu: &Gpu, dtype: DataType, shape: &[usize]) -> Result<Self> {
+        let layout = Layout::dense(shape, Order::RowMajor)?;
+        Ok(Self(gpu.alloc(dtype.byte_len(layout.len())?)?, layout))
+    }
+
+    pub(super) fn operand(&self) -> Operand<'_> {
+        Operand { block: self.0.as_raw(), layout: &self.1 }
     }
 }
 
@@ -79,6 +99,28 @@ impl Arguments {
         }
     }
 
+    /// The space of all an operand's axes, and that operand.
+    pub(super) fn walk(&mut self, operand: Operand<'_>, rank: usize) {
+        self.space(operand.layout.shape(), rank);
+        self.operand(operand, &[(operand.layout.rank(), rank)]);
+    }
+
+    /// A table, and then each index with the length and stride of its axis.
+    pub(super) fn table(
+        &mut self,
+        gpu: &Gpu,
+        table: Operand<'_>,
+        indices: &[Input<'_>],
+        space: Space,
+    ) -> Result<()> {
+        self.operand(table, &[space]);
+        for (index, axis) in indices.iter().zip(space.0..) {
+            self.operand(Operand::input(gpu, index)?, &[space]);
+            self.words([table.layout.shape()[axis] as u64, table.layout.strides()[axis] as u64]);
+        }
+        Ok(())
+    }
+
     pub(super) fn program(
         &mut self,
         gpu: &Gpu,
@@ -89,13 +131,19 @@ impl Arguments {
         for input in inputs {
             self.operand(Operand::input(gpu, input)?, spaces);
         }
-        let mut constants = vec![0; program.constants().len()];
         for step in program.steps() {
-            if let StepKind::Constant(k) = step.kind() {
-                constants[k as usize] = bits(program.constants()[k as usize], step.dtype());
+            match step.kind() {
+                StepKind::Constant(k) if step.dtype().is_complex() => {
+                    let Complex64 { re, im } =
+                        Element::from_scalar(program.constants()[k as usize]);
+                    self.words([re, im].map(|part| bits(Scalar::Float(part), step.dtype().real())));
+                }
+                StepKind::Constant(k) => {
+                    self.words([bits(program.constants()[k as usize], step.dtype())])
+                }
+                _ => {}
             }
         }
-        self.words(constants);
         Ok(())
     }
 
@@ -104,14 +152,12 @@ impl Arguments {
     /// # Safety
     /// The arguments describe operands of a checked plan, or scratch of their size, in the order that
     /// the kernel's generator documents.
-    pub(super) unsafe fn launch(self, gpu: &Gpu, kernel: Kernel, groups: usize) -> Result<Outcome> {
-        if self.0.len() > MOST_ARGUMENTS {
-            return Ok(Outcome::Unsupported);
-        }
+    pub(super) unsafe fn launch(self, gpu: &Gpu, kernel: Kernel, groups: usize) -> Launched {
         // SAFETY: each block was checked to be this device's and to hold its layout,
         // and the caller vouches for the rest.
-        unsafe { gpu.device().launch(kernel, groups, &self.0) }?;
-        Ok(Outcome::Done)
+        let is_enqueued = self.0.len() <= MOST_ARGUMENTS
+            && unsafe { gpu.device().launch(kernel, groups, &self.0) }?;
+        is_enqueued.then_some(()).ok_or(Stop::Declined)
     }
 }
 

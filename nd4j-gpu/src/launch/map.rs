@@ -1,25 +1,24 @@
 //! Launching the kernels that compute each element on its own.
 
 use nd4j_api::Result;
-use nd4j_api::backend::{Draw, Law, Op, Outcome, Program};
+use nd4j_api::backend::{Draw, Law, Op, Program};
 use nd4j_api::buffer::Scalar;
 
-use super::arguments::{Arguments, Operand, Space, bits, space_rank};
+use super::arguments::{Arguments, Operand, Space, bits, short_rank};
+use super::{Launched, Stop};
 use crate::Gpu;
-use crate::driver::GROUP;
 use crate::source::{Distribution, ELEMENTS_PER_THREAD, Kernel};
 
 /// The first arguments of a kernel that walks its output, the space of that walk, and its groups.
 fn walk_output(gpu: &Gpu, op: &Op<'_>) -> Result<(Arguments, Space, usize)> {
     let layout = op.output().layout();
-    let (mut arguments, space) = (Arguments::default(), (layout.rank(), space_rank(layout.rank())));
+    let (mut arguments, space) = (Arguments::default(), (layout.rank(), short_rank(layout.rank())));
     arguments.sizes([layout.len()]);
-    arguments.space(layout.shape(), space.1);
-    arguments.operand(Operand::output(gpu, op.output())?, &[space]);
-    Ok((arguments, space, layout.len().div_ceil(GROUP * ELEMENTS_PER_THREAD)))
+    arguments.walk(Operand::output(gpu, op.output())?, space.1);
+    Ok((arguments, space, layout.len().div_ceil(gpu.group() * ELEMENTS_PER_THREAD)))
 }
 
-pub(super) fn map(gpu: &Gpu, op: &Op<'_>, program: &Program) -> Result<Outcome> {
+pub(super) fn map(gpu: &Gpu, op: &Op<'_>, program: &Program) -> Launched {
     let (mut arguments, space, groups) = walk_output(gpu, op)?;
     arguments.program(gpu, program, op.inputs(), &[space])?;
     // SAFETY: these are the plan's output and program, over its shape.
@@ -32,20 +31,16 @@ pub(super) fn map(gpu: &Gpu, op: &Op<'_>, program: &Program) -> Result<Outcome> 
     }
 }
 
-pub(super) fn gather(gpu: &Gpu, op: &Op<'_>) -> Result<Outcome> {
+pub(super) fn gather(gpu: &Gpu, op: &Op<'_>) -> Launched {
     let (mut arguments, space, groups) = walk_output(gpu, op)?;
     let (table, indices) = (&op.inputs()[0], &op.inputs()[1..]);
-    arguments.operand(Operand::input(gpu, table)?, &[space]);
-    for (index, axis) in indices.iter().zip(space.0..) {
-        arguments.operand(Operand::input(gpu, index)?, &[space]);
-        arguments.words([table.shape()[axis] as u64, table.layout().strides()[axis] as u64]);
-    }
+    arguments.table(gpu, Operand::input(gpu, table)?, indices, space)?;
     let kernel = Kernel::Gather { dtype: table.dtype(), indices: indices.len(), rank: space.1 };
     // SAFETY: these are the plan's operands, and the kernel ignores an index that is out of range.
     unsafe { arguments.launch(gpu, kernel, groups) }
 }
 
-pub(super) fn random(gpu: &Gpu, op: &Op<'_>, draw: &Draw) -> Result<Outcome> {
+pub(super) fn random(gpu: &Gpu, op: &Op<'_>, draw: &Draw) -> Launched {
     let (dtype, len) = (op.output().dtype(), op.output().layout().len());
     let float = |value| bits(Scalar::Float(value), dtype);
     let (distribution, parameters) = match draw.law {
@@ -58,7 +53,7 @@ pub(super) fn random(gpu: &Gpu, op: &Op<'_>, draw: &Draw) -> Result<Outcome> {
             (Distribution::Bernoulli, [(p * 2_f64.powi(52)).ceil() as u64, 0, 0])
         }
         Law::Integer { low, most, .. } => (Distribution::Integer, [low, most, 0]),
-        _ => return Ok(Outcome::Unsupported),
+        _ => return Err(Stop::Declined),
     };
     let mut arguments = Arguments::default();
     arguments.sizes([len, draw.per_block()]);
@@ -69,7 +64,7 @@ pub(super) fn random(gpu: &Gpu, op: &Op<'_>, draw: &Draw) -> Result<Outcome> {
         arguments.launch(
             gpu,
             Kernel::Random { dtype, distribution },
-            len.div_ceil(GROUP * draw.per_block()),
+            len.div_ceil(gpu.group() * draw.per_block()),
         )
     }
 }

@@ -6,10 +6,12 @@ typedef unsigned char u8;
 typedef unsigned short u16;
 typedef unsigned int u32;
 typedef float f32;
+typedef float2 complex32;
 typedef u16 f16;
 typedef u16 bf16;
 #if HAS_F64
 typedef double f64;
+typedef double2 complex64;
 typedef double widest;
 #else
 typedef float widest;

@@ -5,7 +5,6 @@ typedef unsigned long long u64;
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define UNROLL _Pragma("unroll")
-#define UNROLL_SOME _Pragma("unroll 8")
 #define SHARED __shared__
 #define BARRIER __syncthreads()
 #define GROUP_ID ((i64)blockIdx.x)
@@ -13,6 +12,8 @@ typedef unsigned long long u64;
 #define f32_from_bits(x) __uint_as_float(x)
 #define f32_to_bits(x) __float_as_uint(x)
 #define f64_from_bits(x) __longlong_as_double((i64)(x))
+#define make_complex32 make_float2
+#define make_complex64 make_double2
 #define leading_zeros(x) __clzll((i64)(x))
 #define high_product(a, b) __umul64hi(a, b)
 

@@ -9,7 +9,6 @@ typedef ulong u64;
 #define FUNCTION static inline
 #define GLOBAL __global
 #define UNROLL
-#define UNROLL_SOME
 #define SHARED __local
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
 #define GROUP_ID ((i64)get_group_id(0))
@@ -17,6 +16,8 @@ typedef ulong u64;
 #define f32_from_bits(x) as_float(x)
 #define f32_to_bits(x) as_uint(x)
 #define f64_from_bits(x) as_double(x)
+#define make_complex32(re, im) ((float2)(re, im))
+#define make_complex64(re, im) ((double2)(re, im))
 #define leading_zeros(x) ((int)clz((ulong)(x)))
 #define high_product(a, b) mul_hi((ulong)(a), (ulong)(b))
 

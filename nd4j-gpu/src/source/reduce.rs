@@ -8,12 +8,14 @@ use nd4j_api::DataType;
 use nd4j_api::backend::{ReduceOp, Step};
 
 use super::Text;
-use super::scalar::{apply, c_type, limits, statements};
+use super::scalar::{apply, c_type, limits, number, statements};
 
 /// Few enough that adding them one after another keeps the error of a pairwise sum.
 pub(crate) const TERMS_PER_THREAD: usize = 32;
+/// How many of them are loaded together.
+const BATCH: usize = 4;
 
-/// Takes the sizes and thread steps below, the two spaces, the values' destination, for an
+/// Takes the [seating](Text::seat), the two spaces, the values' destination, for an
 /// arg-reduction the positions' destination, and then the program or the earlier pass's results.
 pub(super) fn reduce(
     text: &mut Text,
@@ -23,7 +25,7 @@ pub(super) fn reduce(
 ) {
     let (kept, reduced, name) = (("k", kept), ("r", reduced), c_type(dtype));
     let is_arg = op.combiner().is_none();
-    text.numbers("i64", &["results", "terms", "parts", "width", "lane_step", "slot_step"]);
+    text.seat();
     text.space(kept);
     text.space(reduced);
     let (mut outputs, mut inputs) = (Vec::new(), Vec::new());
@@ -34,11 +36,11 @@ pub(super) fn reduce(
     }
     let term = if steps.is_empty() {
         for (what, dtype) in &pair[..1 + usize::from(is_arg)] {
-            inputs.push(format!("in_{what}"));
+            inputs.push((format!("in_{what}"), *dtype));
             text.operand(&format!("in_{what}"), *dtype, &[kept, reduced]);
         }
-        let position = if is_arg { "in_positions[in_positions_at]" } else { "j" };
-        format!("{name} other = in_values[in_values_at]; i64 other_position = {position};")
+        let position = if is_arg { "in_positions_values[k]" } else { "j" };
+        format!("{name} other = in_values_values[k]; i64 other_position = {position};")
     } else {
         inputs = text.program(steps, &[kept, reduced]);
         format!("{}{name} other = v{}; i64 other_position = j;", statements(steps), steps.len() - 1)
@@ -46,8 +48,8 @@ pub(super) fn reduce(
 
     let [least, greatest] = limits(dtype);
     let (identity, order) = match op {
-        ReduceOp::Sum => ("0".into(), ""),
-        ReduceOp::Product => ("1".into(), ""),
+        ReduceOp::Sum => (number(dtype, "0"), ""),
+        ReduceOp::Product => (number(dtype, "1"), ""),
         ReduceOp::Min | ReduceOp::ArgMin => (greatest, "<"),
         _ => (least, ">"),
     };
@@ -63,20 +65,22 @@ pub(super) fn reduce(
     let if_arg = |code: &'static str| if is_arg { code } else { "" };
 
     text.line(format!("SHARED {name} values[GROUP]; {}", if_arg("SHARED i64 positions[GROUP];")));
-    text.line(
-        "int t = THREAD_ID, lanes = (int)width, slots = GROUP / lanes, step = (int)lane_step;",
-    );
-    text.line("int lane = t / step & lanes - 1, slot = t / (int)slot_step & slots - 1;");
-    text.line("i64 block = GROUP_ID, part = split(&block, parts), result = block * slots + slot;");
     text.line(format!("{name} value = {identity}; i64 position = I64_MAX;"));
     text.line("if (result < results) {");
-    text.locate(&inputs, ("offset", "start"), kept, "result");
-    text.line(format!("UNROLL_SOME\nfor (int n = 0; n < {TERMS_PER_THREAD}; n++) {{"));
+    let names: Vec<_> = inputs.iter().map(|(name, _)| name.clone()).collect();
+    text.locate(&names, ("offset", "start"), kept, "result");
+    text.line(format!("for (int n = 0; n < {TERMS_PER_THREAD}; n += {BATCH}) {{"));
     text.line(format!(
-        "i64 j = (part * {TERMS_PER_THREAD} + n) * lanes + lane;\nif (j < terms) {{"
+        "i64 first = (part * {TERMS_PER_THREAD} + n) * lanes + lane;\nif (first < terms) {{"
     ));
-    text.locate(&inputs, ("start", "at"), reduced, "j");
-    text.line(format!("{term}\n{combine}\n}} }} }}"));
+    text.load(
+        &inputs,
+        BATCH,
+        ("start", reduced),
+        "first + k * lanes < terms ? first + k * lanes : first",
+    );
+    text.line(format!("UNROLL\nfor (int k = 0; k < {BATCH}; k++) {{\ni64 j = first + k * lanes;"));
+    text.line(format!("{term}\nif (j < terms) {{ {combine} }}\n}} }} }} }}"));
     text.line(format!("values[t] = value; {}", if_arg("positions[t] = position;")));
     text.line("for (int gap = lanes / 2; gap > 0; gap /= 2) {\nBARRIER;\nif (lane < gap) {");
     text.line(format!("{name} value = values[t], other = values[t + gap * step];"));

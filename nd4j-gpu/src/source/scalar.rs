@@ -7,8 +7,8 @@ pub(super) fn c_type(dtype: DataType) -> &'static str {
     if dtype == DataType::Bool { "u8" } else { dtype.name() }
 }
 
-/// Statements that define `v0`, `v1` and so on, for steps that are all [`supported`]. Input `k` is
-/// `in{k}[in{k}_at]`, and constant `k` is the word `c{k}`.
+/// Statements that define `v0`, `v1` and so on, for steps that are all [`supported`]. Input 0 is
+/// `in0_values[k]`, and constant 0 is the word `c0`.
 pub(super) fn statements(steps: &[Step]) -> String {
     let statement = |(index, step): (usize, &Step)| {
         let (dtype, value) = (c_type(step.dtype()), expression(steps, step).unwrap_or_default());
@@ -20,7 +20,6 @@ pub(super) fn statements(steps: &[Step]) -> String {
 /// Whether there is C for each of the steps.
 pub(crate) fn supported(steps: &[Step]) -> bool {
     steps.iter().all(|step| match step.kind() {
-        _ if step.dtype().is_complex() => false,
         StepKind::Apply(op) => step.args().all(|arg| template(op, steps[arg].dtype()).is_some()),
         StepKind::Input(_) | StepKind::Constant(_) | StepKind::Cast | StepKind::Select => true,
         _ => false,
@@ -31,7 +30,7 @@ fn expression(steps: &[Step], step: &Step) -> Option<String> {
     let args: Vec<String> = step.args().map(|arg| format!("v{arg}")).collect();
     let from = step.args().next().map(|arg| steps[arg].dtype());
     Some(match step.kind() {
-        StepKind::Input(k) => format!("in{k}[in{k}_at]"),
+        StepKind::Input(k) => format!("in{k}_values[k]"),
         StepKind::Constant(k) => from_word(&format!("c{k}"), step.dtype()),
         StepKind::Cast => cast(&args[0], from?, step.dtype()),
         StepKind::Select => format!("{} ? {} : {}", args[0], args[1], args[2]),
@@ -45,8 +44,38 @@ pub(super) fn from_word(word: &str, dtype: DataType) -> String {
     match dtype {
         DataType::F32 => format!("f32_from_bits((u32){word})"),
         DataType::F64 => format!("f64_from_bits({word})"),
+        _ if dtype.is_complex() => {
+            let [re, im] =
+                [word, &format!("{word}_imag")].map(|word| from_word(word, dtype.real()));
+            format!("{}_of({re}, {im})", c_type(dtype))
+        }
         _ => word.to_owned(),
     }
+}
+
+/// A real `value` as an expression of type `dtype`.
+pub(super) fn number(dtype: DataType, value: &str) -> String {
+    let name = c_type(dtype);
+    if dtype.is_complex() { format!("{name}_of({value}, 0)") } else { format!("({name})({value})") }
+}
+
+/// The functions of a complex type, each under the type's name and the operation's.
+pub(super) fn complex_functions(dtype: DataType) -> String {
+    let (real, name) = (dtype.real(), c_type(dtype));
+    let limits = match real {
+        DataType::F32 => {
+            [f32::MAX, f32::MIN_POSITIVE, f32::EPSILON].map(|it| u64::from(it.to_bits()))
+        }
+        _ => [f64::MAX, f64::MIN_POSITIVE, f64::EPSILON].map(f64::to_bits),
+    };
+    let limits = ["$MAX", "$MIN", "$EPSILON"].into_iter().zip(limits);
+    let text = include_str!("complex.h")
+        .replace("$PAIR", "make_$T")
+        .replace("$T", name)
+        .replace("$R", c_type(real));
+    limits.fold(text, |text, (mark, bits)| {
+        text.replace(mark, &from_word(&format!("((u64){bits:#x})"), real))
+    })
 }
 
 /// The least and the greatest value.
@@ -66,6 +95,14 @@ pub(super) fn limits(dtype: DataType) -> [String; 2] {
 pub(super) fn cast(value: &str, from: DataType, to: DataType) -> String {
     match from {
         _ if from == to => value.to_owned(),
+        _ if from.is_complex() && to.is_complex() => {
+            format!("{}_of({value}.x, {value}.y)", c_type(to))
+        }
+        _ if from.is_complex() && to == DataType::Bool => {
+            format!("{value}.x != 0 || {value}.y != 0")
+        }
+        _ if from.is_complex() => cast(&format!("{value}.x"), from.real(), to),
+        _ if to.is_complex() => number(to, &cast(value, from, to.real())),
         _ if from.is_half() => cast(&format!("{from}_to_f32({value})"), DataType::F32, to),
         _ if to == DataType::Bool => format!("{value} != 0"),
         DataType::F32 if to.is_half() => format!("{to}_from_f32({value})"),
@@ -104,6 +141,7 @@ fn template(op: MapOp, dtype: DataType) -> Option<&'static str> {
             return (op == NextAfter)
                 .then_some("half_nextafter($a, $b, $T_to_f32($a), $T_to_f32($b))");
         }
+        _ if dtype.is_complex() => return complex_template(op),
         Equal => "$a == $b",
         NotEqual => "$a != $b",
         Less => "$a < $b",
@@ -154,6 +192,17 @@ fn float_template(op: MapOp) -> Option<&'static str> {
         | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh
         | Erf | Erfc => "$f($a)",
         Lgamma | Digamma | Trigamma => "$f((widest)$a)",
+        _ => return None,
+    })
+}
+
+fn complex_template(op: MapOp) -> Option<&'static str> {
+    use MapOp::*;
+    Some(match op {
+        Add | Subtract | Multiply | Divide | Pow | Equal | NotEqual => "$T_$f($a, $b)",
+        IsNan | IsInfinite | IsFinite | Negative | Abs | Sign | Square | Reciprocal | Sqrt
+        | Conj | Arg | Round | Exp | Expm1 | Log | Log2 | Log10 | Log1p | Sin | Cos | Tan
+        | Asin | Acos | Atan | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh => "$T_$f($a)",
         _ => return None,
     })
 }

@@ -6,9 +6,10 @@ use crate::on_gpu;
 
 const ALL: &[DataType] = DataType::ALL;
 
-/// PoCL takes over a second to compile each reduction, so that suite gets one type of each kind. The
-/// example `gpu_check` runs it on all of them.
-const SAMPLE: &[DataType] = &[DataType::Bool, DataType::I8, DataType::U64, DataType::F32];
+/// PoCL takes over a second to compile each kernel with barriers, so those suites get one type of each kind. The
+/// example `gpu_check` runs them on all.
+const SAMPLE: &[DataType] =
+    &[DataType::Bool, DataType::I8, DataType::U64, DataType::F32, DataType::Complex32];
 
 macro_rules! on_the_device {
     ($($test:ident $suite:ident $types:ident;)*) => {
@@ -17,7 +18,7 @@ macro_rules! on_the_device {
             #[test]
             fn $test() -> Result<()> {
                 on_gpu(|gpu| {
-                    let usable = |dtype: &DataType| !dtype.is_complex() && (gpu.has_f64() || *dtype != DataType::F64);
+                    let usable = |dtype: &DataType| gpu.has_f64() || dtype.real() != DataType::F64;
                     let types: Vec<_> = $types.iter().copied().filter(usable).collect();
                     assert!(strict(|| Kit::new(gpu.clone()).types(&types).run(Suite::$suite))? > 0);
                     Ok(())
@@ -36,19 +37,18 @@ on_the_device! {
     products Products ALL;
     programs Programs ALL;
     reductions Reductions SAMPLE;
+    scans Scans SAMPLE;
+    scatters Scatters ALL;
+    sorts Sorts ALL;
 }
 
 #[test]
-fn the_rest_falls_back() -> Result<()> {
+fn the_rest_is_lowered_or_falls_back() -> Result<()> {
     on_gpu(|gpu| {
-        for suite in Suite::ALL {
-            let types: &[_] = if NATIVE.contains(suite) {
-                &[DataType::Complex32]
-            } else {
-                &[DataType::Complex32, DataType::I16]
-            };
-            Kit::new(gpu.clone()).types(types).run(*suite)?;
-        }
-        Ok(())
+        let kit = Kit::new(gpu.clone()).types(&[DataType::Complex32, DataType::I16]);
+        Suite::ALL
+            .iter()
+            .filter(|suite| !NATIVE.contains(suite))
+            .try_for_each(|&suite| kit.run(suite).map(drop))
     })
 }

@@ -19,6 +19,18 @@ fn a_device_that_is_not_there_is_an_error() {
 }
 
 #[test]
+fn the_device_that_was_taken_says_why() {
+    let Ok(gpu) = Gpu::new() else { return };
+    let text = gpu.to_string();
+    assert_eq!(gpu.why_not_cuda().is_some(), gpu.api() != Api::Cuda);
+    assert!(
+        text.contains(gpu.name())
+            && gpu.why_not_cuda().is_none_or(|why| text.ends_with(&why.to_string()))
+    );
+    assert_eq!(text.contains("which is a CPU"), gpu.is_cpu());
+}
+
+#[test]
 fn a_loop_with_new_constants_and_sizes_compiles_and_allocates_once() -> Result<()> {
     on_gpu(|gpu| {
         let x = gpu.ones::<f32>(1000)?;
@@ -57,12 +69,10 @@ fn softmax_and_statistics_stay_on_the_device() -> Result<()> {
 #[test]
 fn a_fallback_is_visible() -> Result<()> {
     on_gpu(|gpu| {
-        let x = gpu.from_vec(3, vec![3, 1, 2])?;
-        assert!(matches!(
-            strict(|| x.sort(0)).unwrap_err().kind(),
-            ErrorKind::Unsupported { kind: "sort", .. }
-        ));
-        assert_eq!(x.sort(0)?.to_vec(), [1, 2, 3]);
+        let x = gpu.from_vec(2, vec![3.0_f32, 1.0])?;
+        let refusal = strict(|| x.fft(0)).unwrap_err();
+        assert!(matches!(refusal.kind(), ErrorKind::Unsupported { kind: "fft", .. }));
+        assert_eq!(x.fft(0)?.real().to_vec(), [4.0, 2.0]);
         Ok(())
     })
 }
@@ -70,7 +80,7 @@ fn a_fallback_is_visible() -> Result<()> {
 #[test]
 fn misuse_is_an_error() -> Result<()> {
     on_gpu(|gpu| {
-        let (other, x) = (Gpu::new()?, gpu.ones::<u8>(4)?);
+        let (other, x) = (Gpu::open(gpu.api(), 0)?, gpu.ones::<u8>(4)?);
         let mixed = x.try_add(other.ones::<u8>(4)?).unwrap_err();
         assert!(matches!(mixed.kind(), ErrorKind::MixedDevices { .. }), "{mixed}");
         let huge = gpu.zeros::<u8>(1_usize << 50).unwrap_err();
@@ -141,7 +151,14 @@ fn foreign_code_reaches_an_array_through_its_raw_handle() -> Result<()> {
         // SAFETY: the handles are alive, the block holds three `i32`, and both copies block.
         unsafe {
             match gpu.api() {
-                Api::Cuda => cudarc::driver::result::memcpy_dtoh_sync(&mut seen, memory).unwrap(),
+                Api::Cuda => {
+                    let name = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+                    let driver = libloading::Library::new(name).unwrap();
+                    let copy = driver.get::<unsafe extern "C" fn(*mut i32, u64, usize) -> i32>(
+                        "cuMemcpyDtoH_v2",
+                    );
+                    assert_eq!(copy.unwrap()(seen.as_mut_ptr(), memory, 12), 0);
+                }
                 _ => {
                     let (queue, out) = (gpu.raw_queue() as _, seen.as_mut_ptr().cast());
                     opencl3::command_queue::enqueue_read_buffer(

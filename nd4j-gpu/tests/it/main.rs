@@ -3,12 +3,19 @@
 mod blob;
 mod conformance;
 mod device;
-mod training;
+mod passes;
+mod programs;
 
-use nd4j_gpu::{Gpu, GpuError, Result};
+use nd4j_gpu::{Api, Gpu, GpuError, Result};
 
 /// Runs `test` on a device of its own, and then compiles its kernels as CUDA too.
 fn on_gpu(test: impl FnOnce(&Gpu) -> Result<()>) -> Result<()> {
+    // `cargo xtask test-gpu` names each platform that it means to test.
+    if let Ok(name) = std::env::var("ND4J_TEST_DEVICE") {
+        let gpu = Gpu::open(Api::OpenCl, 0)?;
+        assert!(gpu.name().contains(&name), "{gpu} is not {name}");
+        return test(&gpu);
+    }
     let Ok(gpu) = Gpu::new() else {
         println!(
             "skipped: the GPU tests, because there is no device. For one that runs on the CPU: \

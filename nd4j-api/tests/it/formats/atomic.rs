@@ -119,3 +119,31 @@ fn links_and_permissions_are_kept() -> Result<()> {
     assert_eq!((fs::read_to_string(&real)?.as_str(), mode(&real)), ("2\n", 0o640));
     Ok(())
 }
+
+#[test]
+fn a_file_that_is_open_is_replaced_and_its_reader_keeps_the_old_one() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("a.npy");
+    array![1].write_npy(&path)?;
+    let reader = std::fs::File::open(&path)?;
+    array![2].write_npy(&path)?;
+    assert_eq!(
+        [Array::<i32>::read_npy_from(reader)?, Array::read_npy(&path)?],
+        [array![1], array![2]]
+    );
+    Ok(())
+}
+
+#[test]
+fn a_refused_replacement_says_so_and_leaves_nothing() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("taken");
+    let refusal =
+        write_atomically(&path, |_| Ok(std::fs::create_dir_all(path.join("kept"))?)).unwrap_err();
+    assert!(
+        refusal.to_string().contains("taken: it cannot be replaced, and is unchanged"),
+        "{refusal}"
+    );
+    assert!(path.join("kept").exists() && folder.path().read_dir()?.count() == 1);
+    Ok(())
+}

@@ -31,11 +31,21 @@ pub(super) fn with_resources(
     };
     let is_in_pool = count > 1 && rayon::current_thread_index().is_some();
     let pool = (count > 1 && !is_in_pool).then(own_pool).flatten();
-    let par = if is_in_pool || pool.is_some() { Par::rayon(count) } else { Par::Seq };
+    let par = if is_in_pool || pool.is_some() { shared(count) } else { Par::Seq };
     with_stack(need(par), |stack| match pool {
         Some(pool) => pool.install(|| body(par, stack)),
         None => body(par, stack),
     })
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn shared(threads: usize) -> Par {
+    Par::rayon(threads)
+}
+
+#[cfg(target_family = "wasm")]
+fn shared(_: usize) -> Par {
+    Par::Seq
 }
 
 /// A pool whose threads are known to be alive, since this process started them.
