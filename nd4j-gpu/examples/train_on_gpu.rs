@@ -48,9 +48,7 @@ fn main() -> ExitCode {
     let table = std::env::args().nth(1).unwrap_or(DIGITS.into());
     match Gpu::new().and_then(|gpu| Ok((train(&gpu, &table)?, gpu))) {
         Ok(((loss, transfers), gpu)) => {
-            println!(
-                "device: {gpu:?}\nsoftmax loss: {loss:.4}\ncopies inside the loop: {transfers}"
-            );
+            println!("device: {gpu}\nsoftmax loss: {loss:.4}\ncopies inside the loop: {transfers}");
             ExitCode::SUCCESS
         }
         Err(error) => {

@@ -101,6 +101,11 @@ impl Gpu {
         self.0.properties.has_f64
     }
 
+    /// Whether `f32` arithmetic keeps subnormal numbers. OpenCL lets a device take them for zero.
+    pub fn has_subnormals(&self) -> bool {
+        self.0.properties.has_subnormals
+    }
+
     /// The `CUstream` or `cl_command_queue` on which all work runs, for foreign kernels to join.
     pub fn raw_queue(&self) -> RawHandle {
         self.0.properties.queue

@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::command::{Run, cargo, for_cargo};
+use crate::command::{Run, cargo};
 use crate::step::Step;
 use crate::test_output;
 use crate::workspace::Workspace;
 
+/// Where Debian has the two platforms. The program `oclgrind` cannot stand in for a loader that is opened at run time.
+const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 const RUSTICL: &str = "/etc/OpenCL/vendors/rusticl.icd";
 
 #[derive(clap::Args)]
@@ -40,10 +41,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         }
         options.on.as_ref().map_or(is_installed, |only| only == name)
     };
-    let has_oclgrind = Command::new("oclgrind").arg("--version").works();
     let [best, simulator, mesa] = [
         wants("best", true, ""),
-        wants("oclgrind", has_oclgrind, "oclgrind"),
+        wants("oclgrind", Path::new(OCLGRIND).exists(), "oclgrind"),
         wants("rusticl", Path::new(RUSTICL).exists(), "mesa-opencl-icd"),
     ];
     if best {
@@ -62,13 +62,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if mesa {
         steps.push(Step::run("rusticl", || {
             let mut tests = cargo(&["test", "--package=nd4j-gpu", "--test=it"]);
-            // The switch for its device on the CPU was renamed in Mesa 23.
-            tests.envs([
-                ("OCL_ICD_VENDORS", RUSTICL),
-                ("LP_CL", "1"),
-                ("RUSTICL_ENABLE", "llvmpipe"),
-            ]);
-            tests.env("ND4J_TEST_DEVICE", "llvmpipe").run()
+
+            tests.envs([("OCL_ICD_VENDORS", RUSTICL), ("RUSTICL_ENABLE", "llvmpipe")]);
+            tests.env("ND4J_TEST_DEVICE", "llvmpipe");
+            test_output::run(tests, &mut skipped)
         }));
     }
     Step::report(&steps, skipped)
@@ -76,24 +73,17 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 
 /// The simulator finds races and accesses out of bounds. It is slow, so it gets the tests with small arrays.
 fn oclgrind(folder: &Path, group: usize) -> Result<()> {
-    let (log, mut tests) = (folder.join("oclgrind.log"), for_cargo("oclgrind"));
-    tests.args(["--data-races", "--max-wgsize", &group.to_string()]);
-    tests.args([
-        "cargo",
-        "test",
-        "--package=nd4j-gpu",
-        "--test=it",
-        "--",
-        "--test-threads=1",
-        "passes::",
-        "programs::",
+    let (log, mut tests) =
+        (folder.join("oclgrind.log"), cargo(&["test", "--package=nd4j-gpu", "--test=it"]));
+    tests.args(["--", "--test-threads=1", "passes::", "programs::"]);
+    tests.envs([
+        ("OCL_ICD_VENDORS", OCLGRIND),
+        ("ND4J_TEST_DEVICE", "Oclgrind"),
+        ("ND4J_KERNEL_CACHE", "off"),
     ]);
+    tests.env("OCLGRIND_DATA_RACES", "1").env("OCLGRIND_MAX_WGSIZE", group.to_string());
     // Its findings go to standard error, and do not change the exit status.
-    let outcome = tests
-        .env("ND4J_TEST_DEVICE", "Oclgrind")
-        .env("ND4J_KERNEL_CACHE", "off")
-        .stderr(fs::File::create(&log)?)
-        .run();
+    let outcome = tests.stderr(fs::File::create(&log)?).run();
     let findings = fs::read_to_string(&log)?.matches("\tKernel: ").count();
     ensure!(findings == 0, "{findings} findings, in {}", log.display());
     outcome

@@ -45,7 +45,7 @@ pub fn set_thread_count(n: usize) {
 
 /// The most threads that an operation uses, counting the one that calls it.
 ///
-/// The default is the size of the current rayon pool: one thread for each core, unless
+/// The default is the size of the current rayon pool: one thread for each core that a container's quota allows, unless
 /// `RAYON_NUM_THREADS` or a pool of your own says otherwise. The child of a fork inherits no threads, so
 /// there it is 1, except within a pool that the child builds.
 #[doc(alias = "getMaxThreads")]

@@ -18,7 +18,7 @@ struct Options {
     /// Skip the benchmark
     #[arg(long)]
     no_bench: bool,
-    /// The f32 elements of each vector
+    /// The f32 elements of each vector, a multiple of 1,024
     #[arg(long, default_value_t = 1 << 28)]
     len: usize,
     /// The side of the matrices
@@ -32,7 +32,7 @@ struct Options {
 fn main() -> ExitCode {
     let options = Options::parse();
     let outcome = Gpu::new().and_then(|gpu| {
-        println!("device: {gpu:?}");
+        println!("device: {gpu}");
         let failed = if options.no_kit { 0 } else { conform(&gpu) };
         if !options.no_bench {
             benchmark(&gpu, &options)?;
@@ -97,14 +97,21 @@ fn benchmark(gpu: &Gpu, options: &Options) -> Result<()> {
     let mut draw = |shape: &[usize]| gpu.random(shape, 0.5_f32..1.5, &mut rng);
     let (a, b, c) = (draw(&[options.len])?, draw(&[options.len])?, draw(&[options.len])?);
     let (left, right) = (draw(&[options.side; 2])?, draw(&[options.side; 2])?);
+    let [left_f16, right_f16] = [&left, &right].map(|it| it.cast::<f16>());
+    let (rows_of_a, bias) = (a.reshape((-1, 1024))?, draw(&[1024])?);
+    let some = a.slice(s![..options.len / 16])?;
     // Each row with the number of vectors that it reads and writes, if memory is its limit.
     type Row<'a> = (&'a str, f64, &'a dyn Fn() -> Result<GpuArray<f32>>);
-    let rows: [Row<'_>; 5] = [
+    let rows: [Row<'_>; 9] = [
         ("copy", 2.0, &|| Ok(a.dup())),
         ("add", 3.0, &|| a.try_add(&b)),
+        ("bias", 2.0, &|| rows_of_a.try_add(&bias)),
         ("sum", 1.0, &|| a.sum_axis(..)),
         ("logpdf", 3.0, &|| (((a.expr() - &b) / &c).square() * -0.5 - c.expr().log()).sum_axis(..)),
+        ("cumsum", 2.0, &|| a.cumsum(0)),
+        ("sort", 0.0, &|| some.sort(0)),
         ("matmul", 0.0, &|| left.matmul(&right)),
+        ("half_mm", 0.0, &|| left_f16.matmul_widening(&right_f16)),
     ];
     let times = rows.iter().map(|(_, _, call)| seconds(gpu, call)).collect::<Result<Vec<_>>>()?;
     // The device's copy bandwidth is that of the faster copy.

@@ -43,6 +43,7 @@ pub(crate) struct Properties {
     pub(crate) toolchain: String,
     pub(crate) is_cpu: bool,
     pub(crate) has_f64: bool,
+    pub(crate) has_subnormals: bool,
     pub(crate) memory: usize,
     pub(crate) largest_block: usize,
     /// The threads in each group of every launch: a power of four. One size keeps PoCL from compiling again.

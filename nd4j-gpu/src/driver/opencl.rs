@@ -9,10 +9,11 @@ use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{
     CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
-    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device,
+    CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_DENORM, Device,
 };
 use opencl3::error_codes::{
-    CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, ClError,
+    CL_INVALID_BUFFER_SIZE, CL_INVALID_WORK_GROUP_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE,
+    CL_OUT_OF_RESOURCES, ClError,
 };
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
@@ -76,6 +77,7 @@ fn connect(device: &Device) -> Result<(Box<dyn Driver>, Properties), ClError> {
         toolchain: format!("{} {} {options}", device.version()?, device.driver_version()?),
         is_cpu: device.dev_type()? & CL_DEVICE_TYPE_CPU != 0,
         has_f64: device.double_fp_config().is_ok_and(|config| config != 0),
+        has_subnormals: device.single_fp_config()? & CL_FP_DENORM != 0,
         memory: size(device.global_mem_size()?),
         largest_block: size(device.max_mem_alloc_size()?),
         group,
@@ -163,9 +165,6 @@ impl Driver for OpenCl {
         arguments: &[Argument],
     ) -> GpuResult<bool> {
         let ((kernel, most), threads) = (&self.kernels[kernel], groups * self.group);
-        if *most < self.group {
-            return Ok(false);
-        }
         // SAFETY: the caller vouches for the arguments, which OpenCL copies, as it does the sizes.
         let enqueue = || unsafe {
             for (position, argument) in (0..).zip(arguments) {
@@ -184,7 +183,15 @@ impl Driver for OpenCl {
             )?;
             self.queue.flush()
         };
-        enqueue().map(|()| true).map_err(failed("to launch a kernel"))
+        match enqueue() {
+            // The limit alone proves nothing: rusticl gives one that is far too low.
+            Err(ClError(CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES))
+                if *most < self.group =>
+            {
+                Ok(false)
+            }
+            outcome => outcome.map(|()| true).map_err(failed("to launch a kernel")),
+        }
     }
 
     fn synchronize(&mut self) -> GpuResult<()> {

@@ -47,7 +47,8 @@ FUNCTION f32 odd_from_u64(u64 size) {
 }
 
 FUNCTION f32 odd_from_i64(i64 value) {
-    return value < 0 ? -odd_from_u64((u64)0 - (u64)value) : odd_from_u64((u64)value);
+    u64 sign = (u64)(value >> 63);
+    return f32_from_bits(f32_to_bits(odd_from_u64(((u64)value ^ sign) - sign)) | (u32)sign << 31);
 }
 
 FUNCTION f32 odd_from_widest(widest value) {

@@ -148,8 +148,6 @@ fn template(op: MapOp, dtype: DataType) -> Option<&'static str> {
         LessEqual => "$a <= $b",
         Greater => "$a > $b",
         GreaterEqual => "$a >= $b",
-        Relu => "$a <= 0 ? ($T)0 : $a",
-        Sign => "$a > 0 ? ($T)1 : $a < 0 ? ($T)-1 : $a",
         _ if dtype.is_float() => return float_template(op),
         _ => return integer_template(op, dtype),
     };
@@ -181,6 +179,8 @@ fn float_template(op: MapOp) -> Option<&'static str> {
         SignBit => "signbit($a) != 0",
         Negative => "-$a",
         Abs => "fabs($a)",
+        Relu => "$a <= 0 ? ($T)0 : $a",
+        Sign => "$a > 0 ? ($T)1 : $a < 0 ? ($T)-1 : $a",
         Square => "$a * $a",
         Reciprocal => "($T)1 / $a",
         Conj => "$a",
@@ -218,6 +218,9 @@ fn integer_template(op: MapOp, dtype: DataType) -> Option<&'static str> {
         Square => "($U)$a * ($U)$a",
         Negative => "($U)0 - ($U)$a",
         Abs => "$a < 0 ? ($U)0 - ($U)$a : ($U)$a",
+        // The forms that floats have for these two crash rusticl's compiler on `i8`.
+        Relu => "$a * ($a > 0)",
+        Sign => "($a > 0) - ($a < 0)",
         Divide if signed => "$b == 0 ? ($T)0 : $b == -1 ? ($T)(($U)0 - ($U)$a) : $a / $b",
         FloorDivide if signed => {
             "$b == 0 ? ($T)0 : $b == -1 ? ($T)(($U)0 - ($U)$a) : $a / $b - ($T)($a % $b != 0 && ($a < 0) != ($b < 0))"

@@ -1,6 +1,6 @@
 use nd4j_api::conformance::{Kit, Suite};
 use nd4j_gpu::backend::strict;
-use nd4j_gpu::{DataType, Result};
+use nd4j_gpu::{DataType, Gpu, Result};
 
 use crate::on_gpu;
 
@@ -11,6 +11,18 @@ const ALL: &[DataType] = DataType::ALL;
 const SAMPLE: &[DataType] =
     &[DataType::Bool, DataType::I8, DataType::U64, DataType::F32, DataType::Complex32];
 
+fn is_testable(gpu: &Gpu, suite: Suite, dtype: DataType) -> bool {
+    let needs_subnormals =
+        suite == Suite::Functions && dtype.real().is_float() && dtype.real() != DataType::F64;
+    if needs_subnormals && !gpu.has_subnormals() {
+        println!(
+            "skipped: the suite Functions on floats of 32 bits or fewer, whose cases have subnormals, which {gpu:?} lacks"
+        );
+        return false;
+    }
+    gpu.has_f64() || dtype.real() != DataType::F64
+}
+
 macro_rules! on_the_device {
     ($($test:ident $suite:ident $types:ident;)*) => {
         const NATIVE: &[Suite] = &[$(Suite::$suite),*];
@@ -18,7 +30,7 @@ macro_rules! on_the_device {
             #[test]
             fn $test() -> Result<()> {
                 on_gpu(|gpu| {
-                    let usable = |dtype: &DataType| gpu.has_f64() || dtype.real() != DataType::F64;
+                    let usable = |dtype: &DataType| is_testable(gpu, Suite::$suite, *dtype);
                     let types: Vec<_> = $types.iter().copied().filter(usable).collect();
                     assert!(strict(|| Kit::new(gpu.clone()).types(&types).run(Suite::$suite))? > 0);
                     Ok(())

@@ -113,6 +113,7 @@ fn connect(
         toolchain,
         is_cpu: false,
         has_f64: true,
+        has_subnormals: true,
         memory,
         largest_block: memory,
         group: LARGEST_GROUP,
