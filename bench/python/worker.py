@@ -88,6 +88,7 @@ def load(name: str) -> tuple[str, Callable[[dict], Callable[[], object]]]:
 
         return f"ONNX Runtime {__version__}", build_row
 
+    import others
     import rows
     import sweep
     import training
@@ -103,6 +104,8 @@ def load(name: str) -> tuple[str, Callable[[dict], Callable[[], object]]]:
             return PROGRAMS[name](library).prepare(task["row"], *arguments)
         if work := everyday.FUNCTIONS[name]().get(task["row"]):
             return library.bind(work, everyday.inputs(task["row"]))
+        if call := others.prepare(name, library, task["row"]):
+            return call
         if task["row"] in training.ROWS:
             return training.PEERS[name](task["row"])
         if task["row"].startswith(("minilm", "gpt2", "resnet")):

@@ -30,6 +30,16 @@ def of_square(curve: Curve) -> Curve:
     return lambda z: curve(mp.sqrt(z))
 
 
+def gamma_quotient(u: mp.mpf) -> mp.mpf:
+    x = 1.25 * (1 + u) / (1 - u)
+    return mp.loggamma(x) / ((x - 1) * (x - 2))
+
+
+def stirling_rest(r: mp.mpf) -> mp.mpf:
+    x = 1 / r
+    return x * (mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2)
+
+
 FITS = [
     Fit(
         "exp",
@@ -94,6 +104,22 @@ FITS = [
         lambda x: mp.erfc(1 + x) + mp.mpf("1e-14"),
         ((0, 3), (0, 5)),
         (7, 18),
+    ),
+    Fit(
+        "ln_gamma",
+        "`ln Γ(x) = (x - 1) (x - 2) P((x - 5/4) / (x + 5/4))`",
+        gamma_quotient,
+        lambda u: 1 / gamma_quotient(u),
+        ((-0.4286, 0.4118), (-0.4286, 0.4118)),
+        (11, 25),
+    ),
+    Fit(
+        "stirling",
+        "`ln Γ(x) = (x - ½) ln x - x + ln √(2π) + P(x⁻²) / x`",
+        of_square(stirling_rest),
+        of_square(lambda r: r / mp.loggamma(1 / r)),
+        ((0, 1 / 64), (0, 1 / 64)),
+        (2, 5),
     ),
 ]
 

@@ -133,6 +133,22 @@ const EVERYDAY: &[Row] = &[
 ];
 
 #[rustfmt::skip]
+const OTHERS: &[Row] = &[
+    Row::new("sort", "1M", 1.2, ON_ARRAYS),
+    Row::new("sort_f32", "the same in f32", 1.2, ON_ARRAYS),
+    Row::new("svd_512", "with vectors", 1.0, ON_ARRAYS),
+    Row::new("eigh_512", "symmetric, with vectors", 1.0, ON_ARRAYS),
+    Row::new("eig_256", "general, with vectors", 0.95, ON_ARRAYS),
+    Row::new("fft2", "complex, 1024 × 1024", 1.0, ON_ARRAYS),
+    Row::new("rfft_rows", "4,096 rows of 1,024", 1.0, ON_ARRAYS),
+    Row::new("inverse_batch", "100,000 of 3 × 3", 2.0, ON_ARRAYS),
+    Row::new("lgamma", "1M, from 0 to 20", 2.5, ON_ARRAYS),
+    Row::new("floor_divide", "1M i64 by a scalar", 1.0, ON_ARRAYS),
+    Row::new("add_at", "1M values into 10,000 bins", 1.2, ON_ARRAYS),
+    Row::new("complex_mul", "1M", 1.1, ON_ARRAYS),
+];
+
+#[rustfmt::skip]
 const NETWORKS: &[Row] = &[
     Row::new("minilm_1", "all-MiniLM-L6-v2, 1 × 16 tokens", 1.2, RUNTIMES).in_f32(),
     Row::new("minilm_batch", "8 × 128 tokens", 1.15, RUNTIMES).in_f32(),
@@ -157,8 +173,8 @@ const TRAINING: &[Row] = &[
 ];
 
 /// The rows, in a group for each table.
-pub(crate) const GROUPS: [&[Row]; 7] =
-    [PROGRAMS, NETWORKS, TRAINING, OPERATIONS, EVERYDAY, UPPER_LAYERS, SMALL_CALLS];
+pub(crate) const GROUPS: [&[Row]; 8] =
+    [PROGRAMS, NETWORKS, TRAINING, OPERATIONS, EVERYDAY, OTHERS, UPPER_LAYERS, SMALL_CALLS];
 
 /// The groups whose geometric means are the headline, with their names.
 pub(crate) const HEADLINES: [(&str, &[Row]); 2] =
@@ -190,10 +206,10 @@ mod tests {
 
     #[test]
     fn a_filter_takes_whole_names_or_parts() {
-        assert_eq!(names(&[]).unwrap().len(), 68);
+        assert_eq!(names(&[]).unwrap().len(), 80);
         assert_eq!(
             names(&["rows", "add"]).unwrap(),
-            ["softmax_rows", "add", "add_rows", "sum_rows", "quantile_rows"]
+            ["softmax_rows", "add", "add_rows", "sum_rows", "quantile_rows", "rfft_rows"]
         );
         assert!(names(&["add", "nope"]).unwrap_err().to_string().contains("`nope`"));
     }

@@ -42,8 +42,19 @@ pub(crate) fn digamma(x: f64) -> f64 {
         let pole = fraction == 0.0;
         return if pole { f64::NAN } else { digamma(1.0 - x) - PI / (PI * fraction).tan() };
     }
-    let (x, passed) = step_up(x, f64::recip);
+    let (x, passed) =
+        if x < ASYMPTOTIC { (x + ASYMPTOTIC, twelve_reciprocals(x)) } else { (x, 0.0) };
     x.ln() - 0.5 / x - series(x, |k| 0.5 / k) - passed
+}
+
+/// Σ 1 / (x + k) for k below 12, with one division. The terms k and 11 - k have the denominator x (x + 11) + k (11 - k).
+fn twelve_reciprocals(x: f64) -> f64 {
+    let product = x * (x + 11.0);
+    let add = |(above, below): (f64, f64), offset: f64| {
+        (above * (product + offset) + below, below * (product + offset))
+    };
+    let (above, below) = [10.0, 18.0, 24.0, 28.0, 30.0].into_iter().fold((1.0, product), add);
+    (x + x + 11.0) * above / below
 }
 
 /// ψ′(x): ∞ at zero and the negative integers.

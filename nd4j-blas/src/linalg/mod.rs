@@ -13,6 +13,7 @@ mod product;
 mod qr;
 mod spectrum;
 mod svd;
+mod tiny;
 mod triangular;
 mod units;
 
@@ -274,7 +275,7 @@ pub trait Linalg<T: BlasElement>: Sealed<T> {
     /// As for [`solve`](Self::solve).
     #[doc(alias("invert", "inverse", "getri"))]
     fn inv(&self) -> Result<Array<T>> {
-        Lu::square("inv", self.with_provider())?.inv()
+        tiny::inv(self.with_provider())
     }
 
     /// The Moore-Penrose pseudo-inverse: [`Svd::pinv`].

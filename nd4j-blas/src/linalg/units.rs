@@ -38,6 +38,12 @@ impl Rows {
                 }
             },
         );
+        Self::between::<T>(least, most)
+    }
+
+    /// Those whose least and greatest sizes are these.
+    #[inline(always)]
+    pub(super) fn between<T: BlasElement>(least: f64, most: f64) -> Self {
         match most <= EVEN * least && is_moderate::<T>(most) {
             _ if !most.is_finite() => Self::NotFinite,
             true => Self::Even,

@@ -4,7 +4,7 @@ use nd4j_api::backend::kernel::{self, Kernel, Loops, ScalarFn};
 use nd4j_api::backend::{MapOp, StepKind};
 use nd4j_api::{DataType, Element};
 
-use super::{convert, magnitude};
+use super::{convert, magnitude, quotient};
 use crate::level::{VectorLevel, by_level};
 use crate::math;
 use crate::target::{self, Target};
@@ -13,6 +13,7 @@ use crate::target::{self, Target};
 pub(crate) fn map(op: MapOp, dtype: DataType, level: VectorLevel) -> [Option<Kernel>; 2] {
     let kernel = math::kernel(op, dtype, level)
         .or_else(|| magnitude::kernel(op, dtype, level))
+        .or_else(|| quotient::kernel(op, dtype, level))
         .or_else(|| by_level!(level; None, None, kernel::map::<target::Avx512>(op, dtype)))
         .or_else(|| by_level!(level; None, kernel::map::<target::Avx2>(op, dtype)))
         .or_else(|| kernel::portable_map(op, dtype));

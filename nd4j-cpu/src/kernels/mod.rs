@@ -7,6 +7,7 @@ mod fold;
 mod guarded;
 mod magnitude;
 mod position;
+mod quotient;
 mod reducer;
 mod runs;
 mod stream;

@@ -65,4 +65,5 @@ functions! {
     Atanh => atanh(a),
     Sigmoid => sigmoid(a),
     Erf => erf(a),
+    Lgamma => ln_gamma(a),
 }

@@ -14,6 +14,7 @@ mod avx2;
 mod avx512;
 mod exponential;
 mod functions;
+mod gamma;
 mod hyperbolic;
 mod lanes;
 mod logarithm;

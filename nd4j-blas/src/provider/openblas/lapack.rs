@@ -1,7 +1,7 @@
 //! Decompositions, through ndarray-linalg's bindings.
 //!
-//! `getrf` and `potrf` are called directly: the bindings discard the pivots of a singular matrix, and
-//! take no leading dimension. A matrix on which LAPACK does not converge goes to the portable kernels.
+//! `getrf`, `potrf` and `heevd` are called directly: the bindings discard the pivots of a singular matrix, take no
+//! leading dimension, and have only the slower driver for Hermitian matrices. A matrix on which LAPACK does not converge goes to the portable kernels.
 
 use std::ffi::c_char;
 use std::hint::black_box;
@@ -11,7 +11,7 @@ use cblas_sys::CblasColMajor;
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef};
 use nd4j_buffer::{Buffer, Complex32, Complex64, Element};
-use ndarray_linalg::{JobSvd, MatrixLayout, Scalar, UPLO};
+use ndarray_linalg::{JobSvd, MatrixLayout, Scalar};
 
 use super::operands::{Matrix, int};
 use crate::BlasElement;
@@ -36,10 +36,14 @@ pub(super) trait Lapack:
     /// # Safety
     /// `a` is an exclusively borrowed `m` × `n` matrix, and there are `min(m, n)` pivots.
     unsafe fn getrf(m: i32, n: i32, a: Matrix<Self>, pivots: &mut [i32]);
+
+    /// The divide-and-conquer driver for the lower triangle of the dense `a`, which becomes the vectors if they
+    /// are wanted. Gives the values, unless it fails or finds no room.
+    fn heevd(a: &mut [Self], n: usize, wants_vectors: bool) -> Option<Buffer<f64>>;
 }
 
 macro_rules! routines {
-    ($($T:ty: $Double:ty, $potrf:ident $getrf:ident;)*) => {$(
+    ($($T:ty: $Double:ty, $potrf:ident $getrf:ident $heevd:ident $($reals:ident)?;)*) => {$(
         impl Lapack for $T {
             type Double = $Double;
 
@@ -54,15 +58,36 @@ macro_rules! routines {
                 // SAFETY: the caller vouches for both. A zero pivot stays in the factors to be found.
                 unsafe { lapack_sys::$getrf(&m, &n, a.ptr.cast(), &a.ld, pivots.as_mut_ptr(), &mut 0) };
             }
+
+            fn heevd(a: &mut [Self], n: usize, wants_vectors: bool) -> Option<Buffer<f64>> {
+                type Real = <$T as Scalar>::Real;
+                assert_eq!(a.len(), n * n);
+                // No less than any of the three workspaces' documented sizes, with room for blocks.
+                let [len, integers] = [1 + 70 * n + if wants_vectors { 2 * n * n } else { 0 }, 3 + 5 * n];
+                let (mut values, mut work) = (Buffer::<Real>::zeros(n).ok()?, Buffer::<Self>::zeros(len).ok()?);
+                let (mut indices, mut info) = (Buffer::<i32>::zeros(integers).ok()?, 0);
+                $(let mut $reals = Buffer::<Real>::zeros(len).ok()?;)?
+                let [job, lower] = [if wants_vectors { b'V' } else { b'N' }, b'L'].map(|it| it as c_char);
+                let (order, len) = (int(n), i32::try_from(len).ok()?);
+                // SAFETY: each buffer has the length that is given for it.
+                unsafe {
+                    lapack_sys::$heevd(
+                        &job, &lower, &order, a.as_mut_ptr().cast(), &order.max(1), writable(&mut values).as_mut_ptr(),
+                        writable(&mut work).as_mut_ptr().cast(), &len, $(writable(&mut $reals).as_mut_ptr(), &len,)?
+                        writable(&mut indices).as_mut_ptr(), &int(integers), &mut info,
+                    );
+                }
+                (info == 0).then(|| Buffer::from_fn(n, |i| Element::cast(values[i])).ok())?
+            }
         }
     )*};
 }
 
 routines! {
-    f32: f64, spotrf_ sgetrf_;
-    f64: f64, dpotrf_ dgetrf_;
-    Complex32: Complex64, cpotrf_ cgetrf_;
-    Complex64: Complex64, zpotrf_ zgetrf_;
+    f32: f64, spotrf_ sgetrf_ ssyevd_;
+    f64: f64, dpotrf_ dgetrf_ dsyevd_;
+    Complex32: Complex64, cpotrf_ cgetrf_ cheevd_ reals;
+    Complex64: Complex64, zpotrf_ zgetrf_ zheevd_ reals;
 }
 
 /// The layout of a dense matrix, if LAPACK can count its workspace: up to eight times its size.
@@ -191,11 +216,10 @@ pub(super) fn eigh<T: Lapack>(
     vectors: Option<MatMut<'_, T>>,
 ) -> Outcome {
     let n = a.nrows();
-    let Some(layout) = dense(n, n) else { return portable().0.eigh(a, values, vectors) };
     let mut work = Scratch::zeros(n, n)?;
     copy_lower(work.as_mut(), a);
-    let attempt = || T::eigh(vectors.is_some(), layout, UPLO::Lower, work.elements()).ok();
-    let Some(found) = has_room::<T>(0, n).then(attempt).flatten() else {
+    let Some(found) = dense(n, n).and_then(|_| T::heevd(work.elements(), n, vectors.is_some()))
+    else {
         return portable().0.eigh(a, values, vectors);
     };
     store(values, &found);

@@ -106,6 +106,7 @@ pub(super) fn reference(function: MapOp, a: f64, b: f64) -> f64 {
         Sigmoid if a < 0.0 => a.exp() / (1.0 + a.exp()),
         Sigmoid => 1.0 / (1.0 + (-a).exp()),
         Erf => libm::erf(a),
+        Lgamma => libm::lgamma(a),
         _ => unreachable!("{function:?} has no vector kernel"),
     }
 }
@@ -124,7 +125,9 @@ pub(super) fn edge_points<T: Real>(function: MapOp) -> Vec<(T, T)> {
         return values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b))).collect();
     }
     values.extend([FRAC_1_SQRT_2, SQRT_2, FRAC_PI_4, FRAC_PI_2, PI, LN_2 / 2.0, T::MAX.sqrt()]);
-    values.extend([4.0, 6.0, 20.0, 40.0, 86.0, 88.5, 89.0, 100.0, 708.0, 131_072.0, 1e12, 1e18]);
+    values.extend([
+        4.0, 5.0, 6.0, 7.0, 8.0, 20.0, 40.0, 86.0, 88.5, 89.0, 100.0, 708.0, 131_072.0, 1e12, 1e18,
+    ]);
     let least = T::BIAS + f64::from(T::FRACTION_BITS);
     for exponent in [T::BIAS - 1.5, T::BIAS, T::BIAS + 0.9, T::BIAS + 2.1, least, 1.5 * T::BIAS] {
         values.extend([exponent, exponent * LN_2]);

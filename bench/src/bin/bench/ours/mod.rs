@@ -1,6 +1,7 @@
 //! Our side of the rows and of the sweep.
 
 mod networks;
+mod others;
 mod programs;
 mod rows;
 mod sweep;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use caffe_blob::{BlobProto, FloatBlob};
 use keanu_tensor::prelude::*;
 
-use super::{networks, programs};
+use super::{others, programs};
 use crate::inputs::{
     BLOB_LEN, COEFFICIENTS, MILLION, complex_plane, poly_len, positive_definite, recurrence,
     side_of, sparse_system, uniform, uniform_as, uniform_f32,
@@ -207,7 +207,7 @@ fn program(name: &str) -> Result<()> {
             let a = Array::from_slice([150, 150], &positive_definite(150))?;
             time(|| programs::cholesky_loop(&a))
         }
-        _ => networks::row(name),
+        _ => others::row(name),
     }
 }
 
