@@ -12,6 +12,7 @@ BOUND_IN_ULP = 4
 ORACLES: dict[str, Callable[..., mp.mpf]] = {
     "Cbrt": lambda x: mp.sign(x) * mp.cbrt(abs(x)),
     "Exp2": lambda x: mp.power(2, x),
+    "Lgamma": lambda x: mp.re(mp.loggamma(x)),
     "Log2": lambda x: mp.log(x, 2),
     "LogAddExp": lambda a, b: max(a, b) + mp.log1p(mp.exp(-min(abs(a - b), 9999))),
     "Pow": mp.power,

@@ -24,6 +24,8 @@ mod pages {
     struct Gradients;
     #[doc = include_str!("../../docs/backends.md")]
     struct Backends;
+    #[doc = include_str!("../../docs/guide.md")]
+    struct Guide;
     #[doc = include_str!("../../docs/networks.md")]
     struct Networks;
     #[doc = include_str!("../../nd4j-buffer/README.md")]

@@ -77,7 +77,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     }
     ensure!(wrong.is_empty(), "wrong results in\n  {}", wrong.join("\n  "));
     if let Some(file) = &options.markdown {
-        let text = format!("{}\n\n{}\n{closing}", team.describe(), summary::families(&results));
+        let (families, counts) = (summary::families(&results), summary::counts(&results));
+        let text = format!("{}\n\n{families}\n{counts}\n{}", team.describe(), team.missing_lines());
         Page::open(file, Section::Sweep)?.replace(&text)?;
     }
     Ok(())

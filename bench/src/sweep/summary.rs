@@ -61,6 +61,13 @@ pub(super) fn findings(results: &[Timed]) -> String {
     .join("\n")
 }
 
+/// The [`findings`] without their cells, which change from run to run.
+pub(super) fn counts(results: &[Timed]) -> String {
+    let findings = findings(results).replace(" (with the ratio)", "");
+    let totals = findings.lines().filter(|line| !line.is_empty() && !line.starts_with("- "));
+    totals.map(|line| format!("- {line}\n")).collect()
+}
+
 /// The growth of `cost` per element from `last` to `next`, if that is more than is allowed.
 fn excess(last: &Timed, next: &Timed, cost: impl Fn(&Timed) -> f64) -> Option<f64> {
     let per_element = |timed: &Timed| cost(timed) / timed.cell.elements() as f64;
@@ -151,6 +158,10 @@ mod tests {
         let found = text.lines().filter_map(|line| line.strip_prefix("- `add u8 contiguous`: "));
         assert_eq!(Vec::from_iter(found), ["1k (0.50)", "100k (3.00)", "1M (4.00)"]);
         assert!(text.contains("1 of 5 cells dip where NumPy dips too, 1 at 10M."));
+        assert!(
+            counts(&results)
+                .starts_with("- 1 of 5 cells are slower than NumPy.\n- 1 of 5 cells dip")
+        );
         assert!(families(&results).ends_with("| arithmetic | 5 | 1.33 | 0.50 | 1 |\n"));
     }
 }

@@ -149,3 +149,23 @@ fn empty_matrices_have_numpys_answers() -> Result<()> {
     }
     Ok(())
 }
+
+/// Up to order 4, well-behaved matrices are inverted in another way than the rest.
+#[test]
+fn a_tiny_inverse_does_not_depend_on_its_batch() -> Result<()> {
+    for n in 1..=5 {
+        let mut batch = Array::<f64>::randn([1100, n, n], &mut Rng::new(1))?;
+        let before = batch.inv()?;
+        assert!((batch.matmul(&before)? - Array::eye(n)?).abs().max()? < 1e-9);
+        batch.slice_mut(s![7, 0])?.mul_in_place(1e200)?;
+        let mut after = batch.inv()?;
+        assert_eq!(after.slice(s![8..])?, before.slice(s![8..])?);
+        after.slice_mut(s![7, .., 0])?.mul_in_place(1e200)?;
+        assert_close!(after.slice(s![7])?, before.slice(s![7])?, 1e-9);
+        for bad in [0.0, f64::NAN, f64::INFINITY] {
+            batch.slice_mut(s![1050, -1])?.fill(bad);
+            assert!(batch.inv().unwrap_err().to_string().contains("[1050]"), "{bad}");
+        }
+    }
+    Ok(())
+}

@@ -18,6 +18,16 @@ use plans::{Kind, Plan};
 /// Strided lanes go at least this many to a tile, so that whole cache lines are used.
 const STRIDED_LANES: usize = 16;
 
+/// The elements between the lanes of a tile. Lengths are mostly powers of two, at which the lanes would
+/// otherwise all compete for the same sets of the cache.
+const PADDING: usize = 8;
+
+/// Shorter lanes are not padded, and are transformed by one call.
+const LONG_LANE: usize = 64;
+
+/// A tile goes back to strided lanes this many positions at a time, so that their lines stay in the cache until full.
+const SLAB: usize = 8;
+
 /// Writes the whole output, or answers `None` and writes nothing.
 ///
 /// # Errors
@@ -103,7 +113,8 @@ impl<'a, T: FftNum + PartialEq> Job<'a, T> {
             .min(2 * thread_count())
             .min(tiles);
         // Each task has the plan's working memory, and a tile each for the input and the output.
-        let lengths = [self.plan.scratch_len(), height * self.len, height * self.to.len];
+        let lengths =
+            [self.plan.scratch_len(), height * self.len, height * (self.to.len + PADDING)];
         let [scratch, staged, result] = lengths.map(|len| (len * size).next_multiple_of(64));
         let room = scratch + staged + result;
         let block = MemoryWorkspace::outside(|| Block::uninit(room.saturating_mul(tasks)))?;
@@ -146,24 +157,30 @@ impl<'a, T: FftNum + PartialEq> Job<'a, T> {
     ) {
         let is_dense = to.col_stride == 1 && (height == 1 || to.row_stride == self.to.len as isize);
         let result = if is_dense { to.ptr } else { result };
-        let (len, half, written) = (self.len, self.len / 2 + 1, height * self.to.len);
+        let (len, half, width) = (self.len, self.len / 2 + 1, self.to.len);
+        let pitch = if is_dense || width < LONG_LANE { width } else { width + PADDING };
         // SAFETY: each slice is within a tile or the output's dense lanes, and is written first.
         unsafe {
+            // The lanes, as one run if nothing is between them.
+            let (runs, run) = if pitch == width { (1, height * width) } else { (height, width) };
+            let runs = (0..runs).map(|lane| result.add(lane * pitch * self.to.operand.size));
             match &self.plan {
                 Plan::Complex(plan) => {
                     if !(is_dense && self.in_place) {
-                        self.gather(from, height, result, len);
+                        self.gather(from, height, result, len, pitch);
                     }
-                    plan.process_with_scratch(from_raw_parts_mut(result.cast(), written), working);
+                    for start in runs.clone() {
+                        plan.process_with_scratch(from_raw_parts_mut(start.cast(), run), working);
+                    }
                 }
                 Plan::FromReal(plan) => {
-                    self.gather(from, height, staged, len);
-                    result.cast::<Complex<T>>().write_bytes(0, written);
+                    self.gather(from, height, staged, len, len);
+                    result.cast::<Complex<T>>().write_bytes(0, height * pitch);
                     let signals =
                         from_raw_parts_mut(staged.cast(), height * len).chunks_exact_mut(len);
-                    let spectra = from_raw_parts_mut(result.cast::<Complex<T>>(), written);
-                    for (signal, spectrum) in signals.zip(spectra.chunks_exact_mut(self.to.len)) {
-                        let (low, high) = spectrum.split_at_mut(half);
+                    let spectra = from_raw_parts_mut(result.cast::<Complex<T>>(), height * pitch);
+                    for (signal, spectrum) in signals.zip(spectra.chunks_exact_mut(pitch)) {
+                        let (low, high) = spectrum[..width].split_at_mut(half);
                         plan.process_with_scratch(signal, low, working)
                             .expect("the lengths are the plan's");
                         conjugate(low, self.inverse);
@@ -174,45 +191,48 @@ impl<'a, T: FftNum + PartialEq> Job<'a, T> {
                     }
                 }
                 Plan::ToReal(plan) => {
-                    self.gather(from, height, staged, half);
-                    result.cast::<T>().write_bytes(0, written);
-                    let signals = from_raw_parts_mut(result.cast(), written).chunks_exact_mut(len);
+                    self.gather(from, height, staged, half, half);
+                    result.cast::<T>().write_bytes(0, height * pitch);
+                    let signals =
+                        from_raw_parts_mut(result.cast(), height * pitch).chunks_exact_mut(pitch);
                     let spectra = from_raw_parts_mut(staged.cast::<Complex<T>>(), height * half);
                     conjugate(spectra, !self.inverse);
                     for (spectrum, signal) in spectra.chunks_exact_mut(half).zip(signals) {
                         spectrum[0].im = T::zero();
                         spectrum[if len % 2 == 0 { half - 1 } else { 0 }].im = T::zero();
-                        plan.process_with_scratch(spectrum, signal, working)
+                        plan.process_with_scratch(spectrum, &mut signal[..len], working)
                             .expect("the ends are real");
                     }
                 }
             }
-            if self.scale != T::one() {
+            for start in runs.filter(|_| self.scale != T::one()) {
                 let reals = from_raw_parts_mut(
-                    result.cast::<T>(),
-                    written * self.to.operand.size / size_of::<T>(),
+                    start.cast::<T>(),
+                    run * self.to.operand.size / size_of::<T>(),
                 );
                 reals.iter_mut().for_each(|x| *x = *x * self.scale);
             }
-            if !is_dense {
-                let from = Plane::dense(result, self.to.len);
-                (self.to.copy)(&Transfer { to, from, height, width: self.to.len });
+            let slab = if pitch > width && to.row_stride == 1 { SLAB } else { width };
+            for start in (0..width).step_by(slab).filter(|_| !is_dense) {
+                let [to, from] = [to, Plane::dense(result, pitch)]
+                    .map(|it| it.from(0, start, self.to.operand.size));
+                (self.to.copy)(&Transfer { to, from, height, width: slab.min(width - start) });
             }
         }
     }
 
-    /// Copies `height` lanes of the input to dense rows of `width` elements, padded with zeros.
+    /// Copies `height` lanes of the input to rows of `width` elements, `pitch` apart, padded with zeros.
     ///
     /// # Safety
     /// `from` holds those lanes, and `tile` has room for the rows, apart from them.
-    unsafe fn gather(&self, from: Plane, height: usize, tile: *mut u8, width: usize) {
+    unsafe fn gather(&self, from: Plane, height: usize, tile: *mut u8, width: usize, pitch: usize) {
         // SAFETY: a lane of the input is no longer than a row.
         unsafe {
             if self.from.len < width {
-                tile.write_bytes(0, height * width * self.from.operand.size);
+                tile.write_bytes(0, height * pitch * self.from.operand.size);
             }
             (self.from.copy)(&Transfer {
-                to: Plane::dense(tile, width),
+                to: Plane::dense(tile, pitch),
                 from,
                 height,
                 width: self.from.len,

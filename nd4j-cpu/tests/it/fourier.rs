@@ -68,3 +68,19 @@ fn transforms_have_the_same_bits_at_any_thread_count() -> Result<()> {
     assert_close!(spectrum.irfft(..)?, x);
     Ok(())
 }
+
+/// From 64 on, strided lanes are padded in their tile and written back in slabs.
+#[test]
+fn strided_lanes_have_the_bits_of_contiguous_ones() -> Result<()> {
+    for len in [63, 64, 65, 126, 128, 131] {
+        let x = Array::<f64>::randn([len, 19], &mut Rng::new(1))?;
+        let z = Array::from_parts(&x, x.flip(0)?)?;
+        let (rows, complex_rows) = (x.t().dup(), z.t().dup());
+        assert_eq!(z.ifft(0)?.t(), complex_rows.ifft(1)?);
+        assert_eq!(x.fft(0)?.t(), rows.fft(1)?);
+        assert_eq!(x.ihfft(0)?.t(), rows.ihfft(1)?);
+        assert_eq!(z.irfft(0)?.t(), complex_rows.irfft(1)?);
+        assert_eq!(z.fft(..)?, z.fft(1)?.fft(0)?);
+    }
+    Ok(())
+}

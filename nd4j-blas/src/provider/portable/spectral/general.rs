@@ -91,7 +91,8 @@ fn with_eig_resources<D: Double>(
 ) -> Outcome {
     let need =
         |par| evd::evd_scratch::<D>(n, wanted(false), wanted(vectors), par, Default::default());
-    with_resources(&[n, n, n / 8], need, |par, stack| {
+    // Its sweeps are short, and at order 256 threads still slow them down.
+    with_resources(&[n, n, n / 32], need, |par, stack| {
         body(par, stack).map_err(|_| NoConvergence.into())
     })
 }
