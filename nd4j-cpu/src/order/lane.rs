@@ -78,7 +78,7 @@ impl Sort {
         let (flip, keys) = (self.flip::<T>(), Lane::from(scratch));
         // SAFETY: both have `len` elements.
         let any_lossy = unsafe {
-            convert(from, keys, self.len, &self.machine, |value| {
+            convert(from, keys, self.len, &self.machine, move |value| {
                 (value.key(flip), value.is_lossy())
             })
         };
@@ -104,7 +104,7 @@ impl Sort {
         }
         // SAFETY: both have `keep` elements.
         unsafe {
-            convert(keys, to, self.keep, &self.machine, |key| (T::from_key(key, flip), false))
+            convert(keys, to, self.keep, &self.machine, move |key| (T::from_key(key, flip), false))
         };
     }
 
@@ -150,7 +150,9 @@ impl Sort {
         }
         // SAFETY: both have `len` elements, and `order` asks only for positions below that.
         unsafe {
-            convert(from, keys, self.len, &self.machine, |value| (value.key(flip).into(), false));
+            convert(from, keys, self.len, &self.machine, move |value| {
+                (value.key(flip).into(), false)
+            });
             let keys = std::slice::from_raw_parts_mut(scratch, self.len);
             self.order(keys, &|i| (*from.at(i)).key(flip).into(), to);
         }
@@ -205,7 +207,9 @@ impl Sort {
         }
         let keys = Lane::from(keys.as_mut_ptr());
         // SAFETY: both have `keep` elements.
-        unsafe { convert(keys, to, self.keep, &self.machine, |key| (key & index_mask, false)) };
+        unsafe {
+            convert(keys, to, self.keep, &self.machine, move |key| (key & index_mask, false))
+        };
     }
 
     /// Finds the best in one pass, in which most elements are only compared with a bar.
@@ -258,20 +262,21 @@ fn cull(candidates: &mut [Candidate], keep: usize) -> Candidate {
 }
 
 /// Writes what `each` makes of each element, and says whether it flagged any. The loop is compiled
-/// for wider vectors too, and is shared among threads where that is worth it.
+/// for wider vectors too, and is shared among threads where that is worth it. `each` is `'static` so
+/// that it holds no reference, which a write might reach: the loop would not vectorise.
 ///
 /// # Safety
 /// Both lanes have `len` elements, and are apart.
 #[inline(always)]
-pub(super) unsafe fn convert<T: Copy, U: Copy, F: Fn(T) -> (U, bool) + Sync>(
+pub(super) unsafe fn convert<T: Copy, U: Copy, F: Fn(T) -> (U, bool) + Copy + Sync + 'static>(
     from: Lane<T>,
     to: Lane<U>,
     len: usize,
     machine: &Machine,
     each: F,
 ) -> bool {
-    struct Pass<'a, T, U, F>(Lane<T>, Lane<U>, usize, &'a F, &'a AtomicBool);
-    impl<T: Copy, U: Copy, F: Fn(T) -> (U, bool)> Routine for Pass<'_, T, U, F> {
+    struct Pass<'a, T, U, F>(Lane<T>, Lane<U>, usize, F, &'a AtomicBool);
+    impl<T: Copy, U: Copy, F: Fn(T) -> (U, bool) + Copy> Routine for Pass<'_, T, U, F> {
         type Args = Self;
 
         #[inline(always)]
@@ -293,7 +298,7 @@ pub(super) unsafe fn convert<T: Copy, U: Copy, F: Fn(T) -> (U, bool) + Sync>(
     let tasks = if machine.shares_sort(len) { machine.tasks(len, cost::KEY) } else { 1 };
     // SAFETY: each task has its own part of both lanes.
     for_each_range(len, tasks, &|part| unsafe {
-        run(&Pass(from.skip(part.start), to.skip(part.start), part.len(), &each, &any))
+        run(&Pass(from.skip(part.start), to.skip(part.start), part.len(), each, &any))
     });
     any.load(Relaxed)
 }

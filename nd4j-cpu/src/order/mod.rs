@@ -3,13 +3,13 @@
 //! A lane is sorted as integer keys, in scratch memory. Equal keys cannot be told apart, and a key
 //! for an argsort ends in its position, so a quick, unstable sort of keys gives a stable result.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod key;
 mod lane;
 mod quick;
 pub(crate) mod search;
 mod select;
+#[cfg(target_arch = "x86_64")]
+mod vector;
 
 use std::sync::OnceLock;
 

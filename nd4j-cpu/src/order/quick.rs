@@ -1,8 +1,12 @@
 //! Sorting keys, on several threads where there are many.
 
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::{__m256i, __m512i};
 use std::sync::Mutex;
 
 use super::key::Key;
+#[cfg(target_arch = "x86_64")]
+use super::vector;
 use crate::level::{VectorLevel, by_level};
 use crate::machine::Machine;
 use crate::threads::{for_each_task, thread_count};
@@ -10,14 +14,23 @@ use crate::threads::{for_each_task, thread_count};
 /// Pieces of uneven length need to outnumber the threads.
 const PIECES_PER_THREAD: usize = 4;
 
+/// The most vectors that a network sorts.
+pub(super) const NETWORK: usize = 16;
+
 /// The most keys that [`padded_len`] asks for, unless there are more already.
-pub(super) const MOST_PADDED: usize = 128;
+pub(super) const MOST_PADDED: usize = NETWORK * 64 / size_of::<i32>();
+
+/// The most keys that are sorted without a [`split`].
+#[inline]
+pub(super) fn short_len<K>(level: VectorLevel) -> usize {
+    NETWORK * by_level!(level; 32, 32, 64) / size_of::<K>()
+}
 
 /// The length to which greatest keys should be added, to spare a sort of `len` a padded copy.
 #[inline]
 pub(super) fn padded_len<K>(len: usize, level: VectorLevel) -> usize {
-    let fits_a_network = len <= MOST_PADDED * size_of::<i32>() / size_of::<K>();
-    if by_level!(level; false, true) && fits_a_network { len.next_power_of_two() } else { len }
+    let fits_a_network = by_level!(level; false, len <= short_len::<K>(level));
+    if fits_a_network { len.next_power_of_two() } else { len }
 }
 
 #[inline]
@@ -32,8 +45,13 @@ pub(super) fn sort<K: Key>(keys: &mut [K], machine: &Machine) {
 }
 
 pub(super) fn sort_here<K: Key>(keys: &mut [K], level: VectorLevel) {
-    // SAFETY: the level proves that the machine has AVX2.
-    by_level!(level; keys.sort_unstable(), unsafe { super::avx2::sort(keys) })
+    by_level!(level;
+        keys.sort_unstable(),
+        // SAFETY: the level proves that the machine has AVX2.
+        unsafe { vector::sort::<__m256i, K>(keys) },
+        // SAFETY: the level proves that the machine has AVX-512.
+        unsafe { vector::sort::<__m512i, K>(keys) }
+    )
 }
 
 /// Two unsorted parts, around keys that are in their final places.
@@ -42,8 +60,13 @@ pub(super) fn split<K: Key>(keys: &mut [K], level: VectorLevel) -> [&mut [K]; 2]
         let middle = keys.select_nth_unstable(keys.len() / 2).0.len();
         middle..middle + 1
     };
-    // SAFETY: the level proves that the machine has AVX2.
-    let settled = by_level!(level; median(keys), unsafe { super::avx2::split(keys) });
+    let settled = by_level!(level;
+        median(keys),
+        // SAFETY: the level proves that the machine has AVX2.
+        unsafe { vector::split::<__m256i, K>(keys) },
+        // SAFETY: the level proves that the machine has AVX-512.
+        unsafe { vector::split::<__m512i, K>(keys) }
+    );
     let (low, rest) = keys.split_at_mut(settled.start);
     [low, &mut rest[settled.len()..]]
 }
@@ -57,7 +80,8 @@ fn sort_in_pieces<K: Key>(keys: &mut [K], machine: &Machine) {
         for_each_task(count, &|_| {
             let longest = waiting.lock().expect("no task panics").pop();
             let piece = longest.expect("there is a piece for each task");
-            if round == rounds || !machine.shares_sort(2 * piece.len()) {
+            let is_short = piece.len() <= short_len::<K>(machine.level);
+            if round == rounds || is_short || !machine.shares_sort(2 * piece.len()) {
                 return sort_here(piece, machine.level);
             }
             let halves = split(piece, machine.level);

@@ -2,7 +2,7 @@
 
 use super::key::{Key, Sortable};
 use super::lane::convert;
-use super::quick::{MOST_PADDED, sort_here, split};
+use super::quick::{short_len, sort_here, split};
 use crate::level::VectorLevel;
 use crate::machine::Machine;
 use crate::walk::Lane;
@@ -23,15 +23,18 @@ impl Select<'_> {
     pub(super) unsafe fn run<T: Sortable>(&self, from: Lane<u8>, to: Lane<u8>, scratch: *mut u8) {
         let (keys, flip, to) =
             (Lane::from(scratch.cast::<T::Key>()), T::Key::from(0), to.cast::<T>());
-        let key =
-            |value: T| (if value.ne(&value) { Key::MAX } else { value.exact_key(flip) }, false);
+        let key = move |value: T| {
+            (if value.ne(&value) { Key::MAX } else { value.exact_key(flip) }, false)
+        };
         // SAFETY: the caller vouches for the lanes, and every key is written before they become a slice.
         unsafe {
             convert(from.cast(), keys, self.len, self.machine, key);
             let all = std::slice::from_raw_parts_mut(keys.first, self.len);
             settle(all, 0, self.ranks, self.machine.level, 2 * self.len.ilog2());
             if self.whole {
-                convert(keys, to, self.len, self.machine, |key| (T::from_key(key, flip), false));
+                convert(keys, to, self.len, self.machine, move |key| {
+                    (T::from_key(key, flip), false)
+                });
             } else {
                 self.ranks
                     .iter()
@@ -52,7 +55,7 @@ fn settle<K: Key>(keys: &mut [K], first: usize, ranks: &[usize], level: VectorLe
             let greatest = keys.iter().copied().max();
             keys.swap(keys.iter().position(|&key| Some(key) == greatest).unwrap_or(0), len - 1);
         }
-        _ if len <= MOST_PADDED || depth == 0 => sort_here(keys, level),
+        _ if len <= short_len::<K>(level) || depth == 0 => sort_here(keys, level),
         _ => {
             let [low, high] = split(keys, level);
             let later = len - high.len();
