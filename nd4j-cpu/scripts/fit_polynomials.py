@@ -12,6 +12,7 @@ Curve = Callable[[mp.mpf], mp.mpf]
 GRID_POINTS = 400
 # Later coefficients make up for the rounding of this many leading ones.
 COMPENSATED = 3
+DIGAMMA_ROOT = mp.findroot(mp.digamma, 1.46)
 
 
 @dataclass
@@ -38,6 +39,27 @@ def gamma_quotient(u: mp.mpf) -> mp.mpf:
 def stirling_rest(r: mp.mpf) -> mp.mpf:
     x = 1 / r
     return x * (mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2)
+
+
+def erfc_rest(v: mp.mpf) -> mp.mpf:
+    u = v + 0.5
+    x = 4 * u / (1 - u)
+    return ((1 + 2 * x) * mp.exp(x * x) * mp.erfc(x) - 1) / u
+
+
+def erfinv_rest(v: mp.mpf) -> mp.mpf:
+    w = v + 3
+    x = mp.sqrt(-mp.expm1(-w))
+    return (mp.erfinv(x) / x - mp.sqrt(mp.pi) / 2) / w
+
+
+def digamma_quotient(u: mp.mpf) -> mp.mpf:
+    x = (3 + 5 * u) / (1 - u)
+    return x * mp.digamma(x) / (x - DIGAMMA_ROOT)
+
+
+def digamma_rest(r: mp.mpf) -> mp.mpf:
+    return (mp.digamma(1 / r) + mp.log(r) + r / 2) / r**2
 
 
 FITS = [
@@ -106,6 +128,22 @@ FITS = [
         (7, 18),
     ),
     Fit(
+        "erfc",
+        "`(1 + 2x) exp(x²) erfc(x) = 1 + u P(u - ½)`, where `u = x / (x + 4)`",
+        erfc_rest,
+        lambda v: v + 0.5,
+        ((-0.5, 0.2334), (-0.5, 0.375)),
+        (10, 22),
+    ),
+    Fit(
+        "erfinv",
+        "`erfinv(x) / x = √π / 2 + w P(w - 3)`, where `w = -ln(1 - x²)`",
+        erfinv_rest,
+        lambda v: (v + 3) / (v / 4 + 1.65),
+        ((-3, 4), (-3, 4)),
+        (10, 24),
+    ),
+    Fit(
         "ln_gamma",
         "`ln Γ(x) = (x - 1) (x - 2) P((x - 5/4) / (x + 5/4))`",
         gamma_quotient,
@@ -120,6 +158,22 @@ FITS = [
         of_square(lambda r: r / mp.loggamma(1 / r)),
         ((0, 1 / 64), (0, 1 / 64)),
         (2, 5),
+    ),
+    Fit(
+        "digamma",
+        "`x ψ(x) = (x - x₀) P((x - 3) / (x + 5))`, where `ψ(x₀) = 0`",
+        digamma_quotient,
+        lambda u: 1 / digamma_quotient(u),
+        ((-0.3334, 0.3847), (-0.3334, 0.3847)),
+        (11, 23),
+    ),
+    Fit(
+        "digamma_series",
+        "`ψ(x) = ln x - 1 / 2x + P(x⁻²) / x²`",
+        of_square(digamma_rest),
+        lambda z: z / 2,
+        ((0, 1 / 64), (0, 1 / 64)),
+        (2, 6),
     ),
 ]
 

@@ -15,6 +15,10 @@ ORACLES: dict[str, Callable[..., mp.mpf]] = {
     "Lgamma": lambda x: mp.re(mp.loggamma(x)),
     "Log2": lambda x: mp.log(x, 2),
     "LogAddExp": lambda a, b: max(a, b) + mp.log1p(mp.exp(-min(abs(a - b), 9999))),
+    "Ndtri": lambda p: mp.findroot(
+        lambda x: mp.log(mp.ncdf(x) / p),
+        mp.sqrt(2) * mp.erfinv(2 * p - 1) if p > 1e-9 else -mp.sqrt(-2 * mp.log(p)),
+    ),
     "Pow": mp.power,
     "Rem": lambda a, b: mp.sign(a) * mp.fmod(abs(a), abs(b)),
     "Remainder": mp.fmod,

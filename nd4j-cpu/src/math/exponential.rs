@@ -56,6 +56,20 @@ impl<R: Register> Lanes<R> {
         result | self.sign()
     }
 
+    #[inline(always)]
+    pub(super) fn erfc(self) -> Self {
+        // From this limit on the result is 0.
+        let x = self.abs().at_most(Self::by_type(11.0, 28.0));
+        // The exponential would magnify the rounding of the square.
+        let (square, lost) = x.exact_product(x);
+        let (n, r) = (-square).reduce_by_ln_2();
+        let (r, u) = (r - lost, x / (x + 4.0));
+        // Both factors are held less 1, which spares them a rounding.
+        let (e, p) = (polynomials::exp(r).mul_add(r * r, r), u * polynomials::erfc(u - 0.5));
+        let tail = (e.mul_add(p, e) + p + 1.0).times_two_to_the(n) / x.mul_add(2.0, 1.0);
+        self.less(0.0).select(Self::from(2.0) - tail, tail)
+    }
+
     /// Up to this size, an argument's exponential is well among the normal numbers.
     #[inline(always)]
     pub(super) fn exp_limit() -> Self {

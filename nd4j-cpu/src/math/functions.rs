@@ -65,5 +65,9 @@ functions! {
     Atanh => atanh(a),
     Sigmoid => sigmoid(a),
     Erf => erf(a),
+    Erfc => erfc(a),
+    Erfinv => erfinv(a),
+    Ndtri => ndtri(a),
     Lgamma => ln_gamma(a),
+    Digamma => digamma(a),
 }

@@ -22,6 +22,7 @@ mod logarithm;
 mod neon;
 mod polynomials;
 mod power;
+mod quantile;
 mod register;
 mod remainder;
 mod root;

@@ -65,7 +65,10 @@ fn each_is_within_its_bound_and_has_scipys_edges() -> Result<()> {
 
         let rounded = Vec::from_iter(point.iter().map(|&x| f64::from(x as f32)));
         let (narrow, wide) = (apply::<f32>(name, &point)?, apply::<f64>(name, &rounded)? as f32);
-        assert!(narrow == wide || narrow.is_nan() && wide.is_nan(), "{line} in f32");
+        // These two have vector kernels of `f32`. The rest round a result in `f64`.
+        let is_near =
+            matches!(name, "erfinv" | "ndtri") && narrow.to_bits().abs_diff(wide.to_bits()) <= 4;
+        assert!(is_near || narrow == wide || narrow.is_nan() && wide.is_nan(), "{line} in f32");
     }
     for ((name, region), error) in worst.iter().filter(|it| it.0.1 != "edge") {
         println!("{name}, {region}: {error:.1e}");

@@ -106,7 +106,12 @@ pub(super) fn reference(function: MapOp, a: f64, b: f64) -> f64 {
         Sigmoid if a < 0.0 => a.exp() / (1.0 + a.exp()),
         Sigmoid => 1.0 / (1.0 + (-a).exp()),
         Erf => libm::erf(a),
+        Erfc => pxfm::f_erfc(a),
+        Erfinv => pxfm::f_erfinv(a),
+        Ndtri if a == 0.5 => 0.0,
+        Ndtri => -SQRT_2 * pxfm::f_erfcinv(2.0 * a),
         Lgamma => libm::lgamma(a),
+        Digamma => pxfm::f_digamma(a),
         _ => unreachable!("{function:?} has no vector kernel"),
     }
 }
@@ -128,6 +133,8 @@ pub(super) fn edge_points<T: Real>(function: MapOp) -> Vec<(T, T)> {
     values.extend([
         4.0, 5.0, 6.0, 7.0, 8.0, 20.0, 40.0, 86.0, 88.5, 89.0, 100.0, 708.0, 131_072.0, 1e12, 1e18,
     ]);
+    values.extend([1.461_632_144_968_362_2, 9.2, 10.0, 11.0, 26.5, 27.2, 28.0]);
+    values.extend([2.28e-4, 2.281e-4, 0.999_543, 0.999_544, 0.999_771, 0.999_772]);
     let least = T::BIAS + f64::from(T::FRACTION_BITS);
     for exponent in [T::BIAS - 1.5, T::BIAS, T::BIAS + 0.9, T::BIAS + 2.1, least, 1.5 * T::BIAS] {
         values.extend([exponent, exponent * LN_2]);
