@@ -10,6 +10,7 @@ use nd4j_buffer::{Block, DataType, Element, with_element};
 
 use crate::backend::kernel::{self, Direct, Kernel};
 use crate::backend::{Engine, Input, MapOp, Program, ReduceOp, StepKind};
+use crate::untyped::transfer;
 use crate::{Layout, Number, Order};
 
 /// Up to this length, a loop inlined in the caller beats a call to a kernel with wider vectors.
@@ -158,6 +159,14 @@ impl<'a> Shortcut<'a> {
             kernel(values.len(), (&raw mut result).cast(), values.as_ptr().cast(), null(), null())
         };
         Some(result)
+    }
+
+    /// How many of `input`, whose layout this is, are not zero.
+    #[inline(always)]
+    pub(crate) fn count<T: Element>(self, input: &Input<'_>) -> Option<usize> {
+        let values = transfer::host_slice::<T>(input)
+            .filter(|all| all.len() <= RUN.min(self.direct.limit))?;
+        Some(values.iter().filter(|&&value| value != T::ZERO).count())
     }
 
     /// The sum of the squares of `input`, whose layout this is.

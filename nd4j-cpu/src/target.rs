@@ -93,6 +93,11 @@ pub(crate) fn kernel<L: Loop>(level: VectorLevel) -> Kernel {
     by_level!(level; Baseline::kernel::<L>(), Avx2::kernel::<L>())
 }
 
+/// `L` at `level`, for a loop that waits for arithmetic.
+pub(crate) fn widest<L: Loop>(level: VectorLevel) -> Kernel {
+    by_level!(level; Baseline::kernel::<L>(), Avx2::kernel::<L>(), Avx512::kernel::<L>())
+}
+
 /// As [`kernel()`].
 #[inline]
 pub(crate) fn routine<R: Routine>(level: VectorLevel) -> unsafe fn(&R::Args) {

@@ -227,6 +227,7 @@ reductions! {
 
     /// How many elements are not zero or `false`.
     count_nonzero count_nonzero_axis (): Element => Count
+    tiny |input, on| tiny_count::<Self::Elem>(on, input),
     |reducer, values| reducer.count(values);
 
     /// (Σ |x|^`order`)^(1 / `order`), without overflow in the powers: 1 sums the magnitudes, 2 is the
@@ -318,4 +319,9 @@ fn tiny_length<T: Inexact>(
     let floor = least_normal(T::DTYPE) * input.layout().len() as isize as f64;
     // The root in `f64` of an `f32` rounds to its root in `f32`.
     is_clear(squares, floor).then(|| squares.cast::<f64>().sqrt().cast())
+}
+
+#[inline(always)]
+fn tiny_count<T: Element>(backend: &impl Backend, input: &Input<'_>) -> Option<usize> {
+    Shortcut::new(backend, input.layout())?.count::<T>(input)
 }

@@ -1,5 +1,6 @@
 //! Integer division by one positive number, as Granlund and Montgomery's multiplication and shifts.
 
+use std::hint::black_box;
 use std::marker::PhantomData;
 use std::{ptr, slice};
 
@@ -18,10 +19,10 @@ const OPS: [MapOp; 4] = [MapOp::Divide, MapOp::Rem, MapOp::FloorDivide, MapOp::R
 pub(super) fn kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Option<Kernel> {
     fn of<T: Divisible>(level: VectorLevel) -> [Kernel; 4] {
         [
-            target::kernel::<Quotient<T, 0>>(level),
-            target::kernel::<Quotient<T, 1>>(level),
-            target::kernel::<Quotient<T, 2>>(level),
-            target::kernel::<Quotient<T, 3>>(level),
+            target::widest::<Quotient<T, 0>>(level),
+            target::widest::<Quotient<T, 1>>(level),
+            target::widest::<Quotient<T, 2>>(level),
+            target::widest::<Quotient<T, 3>>(level),
         ]
     }
     let which = OPS.iter().position(|&it| it == op)?;
@@ -41,20 +42,20 @@ trait Divisible: Integer {
 }
 
 macro_rules! divisible {
-    ($($type:ty: $unsigned:ty, $wide:ty;)*) => {$(
+    ($($type:ty: $unsigned:ty, $wide:ty, $high:ident;)*) => {$(
         impl Divisible for $type {
             #[inline(always)]
             fn divider(self, floors: bool) -> impl Fn(Self) -> Self {
                 let (divisor, bits) = (self as $wide, <$unsigned>::BITS);
                 let log = divisor.next_power_of_two().ilog2();
                 let multiplier = ((((1 << log) - divisor) << bits) / divisor + 1) as $unsigned;
-                let (first, second) = (log.min(1), log.saturating_sub(1));
+                let (first, second, multiply) = (log.min(1), log.saturating_sub(1), $high(multiplier));
                 move |a| {
                     let sign = <$unsigned>::from(a.lt(&0)).wrapping_neg();
                     // Complementing on both sides rounds a negative quotient down, and negating rounds it up.
                     let carry = if floors { 0 } else { sign };
                     let size = (a as $unsigned ^ sign).wrapping_sub(carry);
-                    let high = (<$wide>::from(size) * <$wide>::from(multiplier) >> bits) as $unsigned;
+                    let high = multiply(size);
                     let quotient = (high + ((size - high) >> first)) >> second;
                     (quotient ^ sign).wrapping_sub(carry) as Self
                 }
@@ -63,10 +64,29 @@ macro_rules! divisible {
     )*};
 }
 divisible! {
-    i32: u32, u64;
-    u32: u32, u64;
-    i64: u64, u128;
-    u64: u64, u128;
+    i32: u32, u64, high_32;
+    u32: u32, u64, high_32;
+    i64: u64, u128, high_64;
+    u64: u64, u128, high_64;
+}
+
+/// The function that gives the upper half of a product by `b`.
+#[inline(always)]
+fn high_32(b: u32) -> impl Fn(u32) -> u32 {
+    move |a| ((u64::from(a) * u64::from(b)) >> 32) as u32
+}
+
+/// The same from products of halves, which vectors have.
+#[inline(always)]
+fn high_64(b: u64) -> impl Fn(u64) -> u64 {
+    // If the compiler knew this mask, it would go back to one scalar product for each lane.
+    let (b0, b1, lower) = (b & 0xffff_ffff, b >> 32, black_box(0xffff_ffff));
+    move |a| {
+        let (a0, a1) = (a & 0xffff_ffff, a >> 32);
+        let first = a1 * b0 + ((a0 * b0) >> 32);
+        let second = a0 * b1 + (first & lower);
+        a1 * b1 + (first >> 32) + (second >> 32)
+    }
 }
 
 /// The operation at `OP` among [`OPS`].

@@ -85,8 +85,11 @@ pub(super) fn for_floats(dtype: DataType, columns: usize, level: VectorLevel) ->
     macro_rules! of {
         ($baseline:ident, $avx2:ident, $avx512:ident) => {
             by_level!(level; Tiler::of::<vector::$baseline, BASELINE>(), Tiler::of::<x86::$avx2, 2>(), {
-                let (wide, narrow) = (Tiler::of::<x86::$avx512, 4>(), Tiler::of::<x86::$avx2, 2>());
-                if 2 * columns > wide.width { wide } else { narrow }
+                match columns.div_ceil(x86::$avx512::LANES) {
+                    ..=1 => Tiler::of::<x86::$avx2, 2>(),
+                    2 => Tiler::of::<x86::$avx512, 2>(),
+                    _ => Tiler::of::<x86::$avx512, 4>(),
+                }
             })
         };
     }

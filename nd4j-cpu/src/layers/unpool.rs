@@ -24,6 +24,11 @@ pub(super) unsafe fn run<T: Float>(op: &Op<'_>, window: &Window, machine: &Machi
     }
     let ([images, channels, ..], all) = (x.shape, [x, arriving, out]);
     let each = window.size.into_iter().fold(cost::CYCLE * 2, usize::saturating_mul);
+    let is_inside = |axis: usize| {
+        window.padding[axis] == 0
+            && window.reach(axis, arriving.shape[2 + axis]) <= x.shape[2 + axis]
+    };
+    let is_inside = is_inside(0) && is_inside(1);
     for_each_range(
         images * channels,
         machine.tasks(op.inputs()[1].layout().len(), each),
@@ -33,9 +38,9 @@ pub(super) unsafe fn run<T: Float>(op: &Op<'_>, window: &Window, machine: &Machi
                 unsafe {
                     // A size that is known unrolls the taps.
                     match window.size {
-                        [2, 2] => channel::<T>(&all, first, window, [2, 2]),
-                        [3, 3] => channel::<T>(&all, first, window, [3, 3]),
-                        size => channel::<T>(&all, first, window, size),
+                        [2, 2] if is_inside => channel::<T, true>(&all, first, window, [2, 2]),
+                        [3, 3] => channel::<T, false>(&all, first, window, [3, 3]),
+                        size => channel::<T, false>(&all, first, window, size),
                     }
                 }
             }
@@ -48,8 +53,9 @@ pub(super) unsafe fn run<T: Float>(op: &Op<'_>, window: &Window, machine: &Machi
 ///
 /// # Safety
 /// `first` is the index of a channel's first element, in each of the three. Only `arriving` has gaps in its rows.
+/// If `INSIDE`, no window leaves the image.
 #[inline(always)]
-unsafe fn channel<T: Float>(
+unsafe fn channel<T: Float, const INSIDE: bool>(
     all: &[Images; 3],
     first: [usize; 4],
     window: &Window,
@@ -73,7 +79,7 @@ unsafe fn channel<T: Float>(
                 for i in (0..size[0]).rev() {
                     for j in (0..size[1]).rev() {
                         let (row, column) = (place(0, down, i), place(1, across, j));
-                        if row < rows && column < columns {
+                        if INSIDE || row < rows && column < columns {
                             let value = *from.offset(row as isize * x.strides[2]).add(column);
                             let here = to.offset(row as isize * out.strides[2]).add(column);
                             #[expect(clippy::eq_op)]
