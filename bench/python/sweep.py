@@ -5,14 +5,16 @@ from functools import lru_cache, partial
 import numpy as np
 from inputs import uniform
 from libraries import Call
+from scipy import special
 
 DTYPES = {"f16": np.float16, "f32": np.float32, "f64": np.float64, "u8": np.uint8, "i64": np.int64}
 
 # What is added to the operand to bring it into a function's domain.
-SHIFTS = {"asin": -1, "acos": -1, "atanh": -1, "acosh": 2, "lgamma": 2, "digamma": 2}
+SHIFTS = {"asin": -1, "acos": -1, "atanh": -1, "erfinv": -1, "acosh": 2, "lgamma": 2, "digamma": 2}
 
 # The functions that NumPy leaves to SciPy, with their names there.
 SPECIAL = {"erf": "erf", "erfc": "erfc", "lgamma": "gammaln", "digamma": "digamma"}
+SPECIAL |= {name: name for name in ("gamma", "erfinv", "ndtr", "ndtri", "logit", "i0")}
 
 
 def values(dtype: str, seed: int, *shape: int) -> np.ndarray:
@@ -54,6 +56,17 @@ def softmax(a: np.ndarray) -> np.ndarray:
     e = np.exp(a - a.max(axis=1, keepdims=True))
     e /= e.sum(axis=1, keepdims=True)
     return e
+
+
+def layer_norm(a: np.ndarray) -> np.ndarray:
+    centred = a - a.mean(1, keepdims=True)
+    return centred / np.sqrt(np.square(centred).mean(1, keepdims=True) + 1e-5) + 1
+
+
+def add_at(indices: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    table = np.zeros_like(terms)
+    np.add.at(table, indices, terms)
+    return table
 
 
 def prepare(operation: str, dtype: str, layout: str, shape: list[int], images: list[int]) -> Call:
@@ -107,9 +120,39 @@ def prepare(operation: str, dtype: str, layout: str, shape: list[int], images: l
             return a.copy
         case "nchw_to_nhwc":
             return a.reshape(images).transpose(0, 2, 3, 1).copy
+        case "floor_divide":
+            return lambda: a // 7
+        case "xlogy" | "gammainc":
+            return partial(getattr(special, operation), a, b)
+        case "ndtri" | "logit":
+            a = a * 0.5
+        case "gelu":
+            return lambda: a * special.ndtr(a)
+        case "median":
+            return partial(np.median, a)
+        case "median_axis1":
+            return partial(np.median, a, 1)
+        case "nanmean_axis0":
+            return partial(np.nanmean, a, 0)
+        case "histogram":
+            return lambda: np.histogram(a, 16, (0, 2))[0]
+        case "less_row_max":
+            return lambda: a - a.max(1, keepdims=True)
+        case "segment_sum":
+            return partial(np.add.reduceat, b.ravel(), np.arange(0, b.size, 10))
+        case "layer_norm":
+            return partial(layer_norm, a)
+        case "rfft_axis1":
+            return partial(np.fft.rfft, a)
+        case "convolve":
+            return partial(np.convolve, b.ravel(), values(dtype, 2, 5))
+        case "interp":
+            return partial(np.interp, a, np.linspace(0, 2, 17), values(dtype, 2, 17))
+        case "trapezoid":
+            return partial(np.trapezoid, a)
+        case "add_at":
+            return partial(add_at, scattered(b.size), b.ravel())
     shifted = a + SHIFTS[operation] if operation in SHIFTS else a
     if operation in SPECIAL:
-        from scipy import special
-
         return partial(getattr(special, SPECIAL[operation]), shifted)
     return partial(getattr(np, operation), shifted)

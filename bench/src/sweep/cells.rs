@@ -27,7 +27,7 @@ const SIZES: &[Size] = &[
 /// Each family, its operations on every layout, and those on contiguous operands alone. The latter
 /// reach strided operands by the same path as one of the former.
 const FAMILIES: &[(&str, &str, &str)] = &[
-    ("arithmetic", "add scale", "multiply divide remainder"),
+    ("arithmetic", "add scale", "multiply divide remainder floor_divide"),
     ("comparison", "less", ""),
     ("where", "where", ""),
     ("cast", "to_float", "to_i32"),
@@ -37,13 +37,19 @@ const FAMILIES: &[(&str, &str, &str)] = &[
         "sqrt cbrt exp2 expm1 log log2 log10 log1p pow sin cos tan asin acos atan atan2 sinh cosh tanh \
          asinh acosh atanh sigmoid erf erfc lgamma digamma hypot logaddexp",
     ),
+    ("special", "", "gamma erfinv ndtr ndtri logit i0 xlogy gammainc"),
     ("reduction", "sum sum_axis0 sum_axis1 max", "mean norm count_nonzero"),
     ("argmax", "argmax", ""),
     ("variance", "var", ""),
+    ("statistics", "median_axis1 nanmean_axis0", "median histogram"),
+    ("rows", "less_row_max", "segment_sum"),
     ("softmax", "softmax", ""),
+    ("layers", "layer_norm", "gelu"),
+    ("signals", "rfft_axis1", "convolve interp trapezoid"),
     ("scan", "cumsum_axis1", "cumsum_axis0"),
     ("sort", "sort", ""),
     ("gather", "take_rows", "take_columns"),
+    ("scatter", "", "add_at"),
     ("concat", "concat", ""),
     ("product", "matvec skinny", ""),
     ("permute", "copy", "nchw_to_nhwc"),
@@ -56,7 +62,7 @@ const SAMPLES: &[(&str, &str)] = &[
     ("f16", "add to_float exp sum_axis1"),
     ("bf16", "add to_float exp sum_axis1"),
     ("u8", "count_nonzero add less to_float sum_axis1 max sort"),
-    ("i64", "count_nonzero add less to_float sum_axis1 max sort"),
+    ("i64", "count_nonzero add floor_divide less to_float sum_axis1 max sort"),
     ("c64", "add multiply exp sum_axis1 matvec"),
 ];
 

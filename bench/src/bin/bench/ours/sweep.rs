@@ -119,6 +119,7 @@ impl<T: Number> Cell<'_, T> {
             "max" => time_scalar(|| a.max()),
             "argmax" => time_scalar(|| a.argmax().map(|index| index as i64)),
             "sort" => time(|| a.sort(1)),
+            "floor_divide" => time(|| a.floor_divide(7.cast::<T>())),
             _ => self.number(),
         }
     }
@@ -148,6 +149,8 @@ impl<T: Number> Cell<'_, T> {
             "norm" => return time_scalar(|| Ok(a.vector_norm(2.0))),
             "var" => return time_scalar(|| Ok(a.var(0.0))),
             "softmax" => return time(|| a.softmax(1)),
+            "xlogy" => return time(|| a.xlogy(*b)),
+            "gammainc" => return time(|| a.gammainc(*b)),
             "exp" => return self.inexact(),
             "sqrt" => Array::sqrt,
             "cbrt" => Array::cbrt,
@@ -174,14 +177,60 @@ impl<T: Number> Cell<'_, T> {
             "erfc" => Array::erfc,
             "lgamma" => Array::lgamma,
             "digamma" => Array::digamma,
-            _ => return self.real(),
+            "gamma" => Array::gamma,
+            "erfinv" => Array::erfinv,
+            "ndtr" => Array::ndtr,
+            "ndtri" => Array::ndtri,
+            "logit" => Array::logit,
+            "i0" => Array::i0,
+            "gelu" => Array::gelu,
+            _ => return self.composite(),
         };
         let in_domain = match self.operation {
-            "asin" | "acos" | "atanh" => a - T::ONE,
+            "asin" | "acos" | "atanh" | "erfinv" => a - T::ONE,
+            "ndtri" | "logit" => a * T::of(0.5),
             "acosh" | "lgamma" | "digamma" => a + 2.cast::<T>(),
             _ => a.dup(),
         };
         time(|| function(&in_domain))
+    }
+
+    fn composite(self) -> Result<()>
+    where
+        T: Float,
+    {
+        let Self { a, b, .. } = &self;
+        let (flat, len) = (b.reshape(-1)?, b.len());
+        match self.operation {
+            "median" => time_scalar(|| a.median()),
+            "median_axis1" => time(|| a.median_axis(1)),
+            "nanmean_axis0" => time(|| a.nanmean_axis(0)),
+            "histogram" => time(|| a.histogram((16, T::ZERO..=T::of(2.0))).map(|it| it.0)),
+            "less_row_max" => time(|| (a.expr() - a.expr().row_max()).eval()),
+            "segment_sum" => {
+                let offsets: Array<i64> = (0..len as i64).step_by(10).chain([len as i64]).collect();
+                time(|| flat.segment_sum(&offsets))
+            }
+            "layer_norm" => time(|| a.layer_norm(T::ONE, T::ONE, 1e-5)),
+            "rfft_axis1" => time(|| a.rfft(1)),
+            "convolve" => {
+                let taps = values::<T>(2, &[5]);
+                time(|| flat.convolve(&taps, ConvolveMode::Full))
+            }
+            "interp" => {
+                let (xs, ys) = (Array::linspace(T::ZERO, T::of(2.0), 17)?, values::<T>(2, &[17]));
+                time(|| a.interp(&xs, &ys))
+            }
+            "trapezoid" => time(|| a.trapezoid(1, T::ONE)),
+            "add_at" => {
+                let at = scattered(len);
+                time(|| {
+                    let mut table = flat.zeros_like();
+                    table.scatter_add([&at], &flat).map(|()| table)
+                })
+            }
+            _ => self.real(),
+        }
     }
 }
 
