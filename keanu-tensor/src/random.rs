@@ -2,7 +2,7 @@
 
 use nd4j_cpu::backend::Reference;
 use nd4j_cpu::prelude::*;
-use nd4j_cpu::{Distribution, Parameter, Shape};
+use nd4j_cpu::{Distribution, DistributionParameter, Shape};
 
 use crate::{DoubleTensor, IntegerTensor, Tensor};
 
@@ -33,7 +33,7 @@ impl DoubleTensor {
 
 macro_rules! parameters {
     ($($tensor:ty: $type:ty),*) => {$(
-        impl Parameter<$type> for $tensor {
+        impl DistributionParameter<$type> for $tensor {
             fn to_parameter(&self) -> Result<NdArray<f64, Reference>> {
                 self.view().to_parameter()
             }

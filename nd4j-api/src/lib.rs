@@ -73,8 +73,8 @@ pub use layout::{
 #[doc(hidden)]
 pub use ops::assert_close::{Compared, check_close};
 pub use random::{
-    Bernoulli, Beta, Binomial, Distribution, Exponential, Gamma, Multinomial, MultivariateNormal,
-    Normal, Parameter, Poisson, Replacement, Rng, StudentT,
+    Bernoulli, Beta, Binomial, Distribution, DistributionParameter, Exponential, Gamma,
+    Multinomial, MultivariateNormal, Normal, Poisson, Replacement, Rng, StudentT,
 };
 pub use scalar::{Bitwise, ComplexNumber, Float, Inexact, Integer, Number, Ordered, RealNumber};
 

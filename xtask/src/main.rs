@@ -15,6 +15,7 @@ mod neon;
 mod openblas;
 mod python;
 mod sanitize;
+mod semver;
 mod step;
 mod targets;
 mod test_all;
@@ -51,6 +52,8 @@ enum Task {
     /// Lint the libraries for macOS, Windows and WebAssembly, and run a program on the last
     #[command(after_help = targets::SETUP)]
     CheckTargets(targets::Toolchain),
+    /// Compare the public API with that of a release
+    CheckSemver(semver::Options),
     /// Fuzz the parsers, under a memory cap
     Fuzz(fuzz::Options),
     /// Lint and test the AArch64 vector kernels under emulation
@@ -70,6 +73,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::Sanitize(options) => sanitize::run(&options),
         Task::CheckInstall(options) => install::run(&options),
+        Task::CheckSemver(options) => semver::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::TestNeon(options) => neon::run(&options),
     };

@@ -4,8 +4,8 @@ use super::{Indexing, Sorting};
 use crate::args::resolve_axis;
 use crate::error::ResultExt;
 use crate::{
-    Distribution, Error, INDArray, INDArrayMut, NDArrayFactory, NdArray, NdViewMut, Parameter,
-    RealNumber, Replacement, Result, Rng, SignedIndex,
+    Distribution, DistributionParameter, Error, INDArray, INDArrayMut, NDArrayFactory, NdArray,
+    NdViewMut, RealNumber, Replacement, Result, Rng, SignedIndex,
 };
 
 /// Shuffles, and random numbers into an array that exists. [`random`](crate::NdArray::random) makes a new one.

@@ -19,7 +19,7 @@ use crate::{Error, Float, Integer, NdArray, RealNumber, Result};
 /// | [`Poisson`](crate::Poisson), [`Binomial`](crate::Binomial) | counts, as integers or floats |
 /// | [`Multinomial`](crate::Multinomial), [`MultivariateNormal`](crate::MultivariateNormal) | vectors, along the last axis |
 ///
-/// Those of the last three rows take arrays as [parameters](crate::Parameter) too, and are computed in `f64`.
+/// Those of the last three rows take arrays as [parameters](crate::DistributionParameter) too, and are computed in `f64`.
 #[doc(alias("uniform", "randint", "integers"))]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a distribution of `{T}`",

@@ -23,7 +23,7 @@ const MOST_COUNT: f64 = 1e15;
     label = "if this is a `Result`, a `?` is missing",
     note = "pass a number, an array or a view of that type: beside floats write `2.0`, not `2`"
 )]
-pub trait Parameter<T> {
+pub trait DistributionParameter<T> {
     /// A copy of the values on the host.
     ///
     /// # Errors
@@ -31,7 +31,7 @@ pub trait Parameter<T> {
     fn to_parameter(&self) -> Result<NdArray<f64, Reference>>;
 }
 
-impl<T: RealNumber> Parameter<T> for T {
+impl<T: RealNumber> DistributionParameter<T> for T {
     fn to_parameter(&self) -> Result<NdArray<f64, Reference>> {
         Ok(NdArray::scalar(self.cast()))
     }
@@ -39,7 +39,7 @@ impl<T: RealNumber> Parameter<T> for T {
 
 macro_rules! arrays {
     ($($array:ty),*) => {$(
-        impl<T: RealNumber, B: Backend> Parameter<T> for $array {
+        impl<T: RealNumber, B: Backend> DistributionParameter<T> for $array {
             fn to_parameter(&self) -> Result<NdArray<f64, Reference>> {
                 self.expr().cast::<f64>().eval()?.to_backend(&Reference)
             }
@@ -59,7 +59,7 @@ const MEAN: Rule = ("from 0 to 10¹⁵", |x| (0.0..=MOST_COUNT).contains(&x));
 const COUNT: Rule = ("a whole number from 0 to 10¹⁵", |x| MEAN.1(x) && x.fract() == 0.0);
 
 fn checked<T>(
-    given: &impl Parameter<T>,
+    given: &impl DistributionParameter<T>,
     name: &str,
     (rule, holds): Rule,
 ) -> Result<NdArray<f64, Reference>> {
@@ -148,8 +148,8 @@ pub struct MultivariateNormal<M, C> {
 /// A row gives the bounds, and then each parameter's field, name and rule.
 macro_rules! families {
     ($($type:ident<$($param:ident: $of:ty),+> of $class:ident: $($field:tt $name:literal $rule:ident),+ => $make:expr;)*) => {$(
-        impl<T: $class, $($param: Parameter<$of>),+> Distribution<T> for $type<$($param),+> {}
-        impl<T: $class, $($param: Parameter<$of>),+> Checked<T> for $type<$($param),+> {
+        impl<T: $class, $($param: DistributionParameter<$of>),+> Distribution<T> for $type<$($param),+> {}
+        impl<T: $class, $($param: DistributionParameter<$of>),+> Checked<T> for $type<$($param),+> {
             fn sampler(&self) -> Result<Sampler> {
                 Ok($make(vec![$(checked(&self.$field, $name, $rule)?),+]))
             }

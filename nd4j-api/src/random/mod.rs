@@ -15,8 +15,8 @@ pub(crate) use distribution::Lawful;
 pub use distribution::{Bernoulli, Distribution, Normal};
 pub(crate) use distribution::{Checked, Sampler};
 pub use families::{
-    Beta, Binomial, Exponential, Gamma, Multinomial, MultivariateNormal, Parameter, Poisson,
-    StudentT,
+    Beta, Binomial, DistributionParameter, Exponential, Gamma, Multinomial, MultivariateNormal,
+    Poisson, StudentT,
 };
 
 use crate::INDArray;

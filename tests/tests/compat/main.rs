@@ -23,6 +23,7 @@ mod caffe;
 mod cpu;
 mod gpu;
 mod keanu;
+mod second;
 
 use std::fmt::Debug;
 use std::hash::Hash;
