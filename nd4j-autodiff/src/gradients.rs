@@ -127,9 +127,13 @@ impl<B: Backend> Gradients<B> {
     #[doc(alias("clip_grad_norm", "clip_by_global_norm"))]
     pub fn clip_norm(&mut self, limit: f64) -> Result<f64> {
         let norm = self.norm()?;
-        if !(limit >= 0.0 && norm.is_finite()) {
-            let text = format!("the limit {limit} must be 0 or more, and the norm {norm} finite");
-            return Err(Error::argument("clip_norm", text));
+        if limit.is_nan() || limit < 0.0 {
+            return Err(Error::argument(
+                "clip_norm",
+                format!("the limit is {limit}, not 0 or more"),
+            ));
+        } else if !norm.is_finite() {
+            return Err(Error::argument("clip_norm", format!("the gradients' norm is {norm}")));
         }
         for (_, total) in self.totals.values_mut().filter(|_| norm > limit) {
             *total = match total.dtype() {

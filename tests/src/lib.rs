@@ -24,6 +24,8 @@ mod pages {
     struct Gradients;
     #[doc = include_str!("../../docs/backends.md")]
     struct Backends;
+    #[doc = include_str!("../../docs/formats.md")]
+    struct Formats;
     #[doc = include_str!("../../docs/guide.md")]
     struct Guide;
     #[doc = include_str!("../../docs/networks.md")]

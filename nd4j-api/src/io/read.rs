@@ -33,6 +33,9 @@ use crate::Result;
 /// # }
 /// # Ok::<(), Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    note = "name the array's type, as in `Array<f32>`, or `AnyArray<Cpu>`"
+)]
 pub trait ReadArray: Target {
     /// Reads a NumPy [`.npy`](super::npy) file.
     ///

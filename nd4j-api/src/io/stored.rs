@@ -23,6 +23,9 @@ pub struct Stored {
 }
 
 /// What can be read.
+#[diagnostic::on_unimplemented(
+    note = "name the array's type, as in `Array<f32>`, or `AnyArray<Cpu>`"
+)]
 pub trait Target: Sized {
     /// The element type that a file must have, if any.
     const DTYPE: Option<DataType>;

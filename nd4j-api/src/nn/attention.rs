@@ -216,7 +216,11 @@ impl<'a> Plan<'a> {
             || q[rank - 1] != k[rank - 1]
             || q[..rank.saturating_sub(3)] != k[..rank.saturating_sub(3)]
         {
-            return refuse(q, k, "the queries and the keys must have one batch, and one length");
+            return refuse(
+                q,
+                k,
+                "the queries and the keys must agree in rank, in their batch and in their last axis",
+            );
         } else if v.len() != rank || v[..rank - 1] != k[..rank - 1] {
             return refuse(k, v, "there must be a value for each key");
         }

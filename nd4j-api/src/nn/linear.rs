@@ -141,7 +141,9 @@ fn cross_entropy<'a>(logits: Lazy<'a>, targets: Lazy<'a>, losses: Losses) -> Res
     let classes =
         (!shape.is_empty()).then(|| shape.remove(axis)).filter(|_| shape == targets.shape());
     let Some(classes) = classes else {
-        let rule = "the targets must have each axis of the logits but that of the classes";
+        let rule = format!(
+            "the targets must have each axis of the logits but {axis}, which holds the classes"
+        );
         return Err(Error::mismatch("cross_entropy", logits.shape(), targets.shape(), rule));
     };
     let known = targets.clone().binary(Equal, IGNORED).select(0.0, targets.clone());

@@ -17,7 +17,8 @@ use crate::{Backend, DataType, Error, Float, INDArray, Layout, Result, bf16, f16
 /// Halves are widened as they are read, so they take half the memory and half its traffic.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the weights for inputs of `{T}`",
-    label = "if this is a `Result`, a `?` is missing"
+    label = "if this is a `Result`, a `?` is missing",
+    note = "for weights that are a `Var`, make the input one too with `Var::constant`, or pass their `value()`"
 )]
 pub trait Weight<T, B>: AsFilters<B> {}
 

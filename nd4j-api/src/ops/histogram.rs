@@ -52,6 +52,10 @@ impl<T: Float, B: Backend> IntoEdges<T, B> for usize {
     fn into_edges(self, values: &NdView<'_, T, B>) -> Result<Edges<T, B>> {
         let range =
             if values.is_empty() { T::ZERO..=T::ONE } else { values.min()?..=values.max()? };
+        if range.is_empty() {
+            let text = "the values hold NaN, so give their range, as in `(10, 0.0..=1.0)`";
+            return Err(Error::argument("histogram", text));
+        }
         (self, range).into_edges(values)
     }
 }

@@ -25,7 +25,7 @@ fn kind<T, B>(optimizer: &dyn Method<T, B>) -> String {
 
 /// The array `name`, which must have the type and the shape of `like`, on its device.
 fn read<T: Float, B: Backend>(
-    file: &SafeTensors,
+    (file, path): (&SafeTensors, &Path),
     name: &str,
     like: &NdArray<T, B>,
 ) -> Result<NdArray<T, B>> {
@@ -37,7 +37,8 @@ fn read<T: Float, B: Backend>(
             like.shape(),
             "the file's and the parameter's differ",
         )
-        .at(name));
+        .at(name)
+        .at(path.display()));
     }
     file.read::<Array<T>>(name)?.to_backend(like.backend())
 }
@@ -57,15 +58,15 @@ impl<T: Float, B: Backend> Parameters<T, B> {
     /// The file cannot be read, lacks a parameter, or has it in another type or shape. Nothing has then changed.
     #[doc(alias = "load_state_dict")]
     pub fn load_safetensors(&mut self, path: impl AsRef<Path>) -> Result<()> {
-        self.load(&SafeTensors::open(path)?)
+        self.load(&SafeTensors::open(&path)?, path.as_ref())
     }
 
     fn arrays(&self) -> NamedArrays<'_> {
         self.iter().map(|(name, variable)| (name, variable.value())).collect()
     }
 
-    fn load(&mut self, file: &SafeTensors) -> Result<()> {
-        let values = self.iter().map(|(name, variable)| read(file, name, variable.value()));
+    fn load(&mut self, file: &SafeTensors, path: &Path) -> Result<()> {
+        let values = self.iter().map(|(name, variable)| read((file, path), name, variable.value()));
         let values = values.collect::<Result<Vec<_>>>()?;
         self.0.values_mut().zip(values).for_each(|(variable, value)| variable.value = value);
         Ok(())
@@ -91,8 +92,12 @@ pub(super) fn load<T: Float, B: Backend>(
     path: &Path,
 ) -> Result<()> {
     let (file, wanted) = (SafeTensors::open(path)?, kind(optimizer));
-    let found = file.metadata().get("optimizer").map_or("no optimiser", String::as_str);
-    if found != wanted {
+    let Some(found) = file.metadata().get("optimizer") else {
+        let text =
+            format!("it holds no optimiser, not {wanted}; `Parameters` can load its values alone");
+        return Err(Error::argument(OP, text).at(path.display()));
+    };
+    if *found != wanted {
         return Err(
             Error::argument(OP, format!("it holds {found}, not {wanted}")).at(path.display())
         );
@@ -102,11 +107,13 @@ pub(super) fn load<T: Float, B: Backend>(
         parameters.iter().filter(|(name, _)| stored.contains(&&*key(name, "steps")))
     {
         let steps = file.read::<Array<u64>>(&key(name, "steps"))?.item()?;
-        let moments =
-            optimizer.moments().iter().map(|part| read(&file, &key(name, part), variable.value()));
+        let moments = optimizer
+            .moments()
+            .iter()
+            .map(|part| read((&file, path), &key(name, part), variable.value()));
         memories.insert(name.into(), Memory { steps, moments: moments.collect::<Result<_>>()? });
     }
-    parameters.load(&file)?;
+    parameters.load(&file, path)?;
     *optimizer.memories_mut() = memories;
     Ok(())
 }

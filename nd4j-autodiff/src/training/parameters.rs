@@ -41,9 +41,12 @@ impl<T: Float, B: Backend> Parameters<T, B> {
     /// # Errors
     /// There is none.
     pub fn get(&self, name: &str) -> Result<&Var<T, B>> {
-        self.0
-            .get(name)
-            .ok_or_else(|| Error::argument("parameters", format!("none is named {name:?}")))
+        self.0.get(name).ok_or_else(|| {
+            Error::argument(
+                "parameters",
+                format!("none of {:?} is named {name:?}", Vec::from_iter(self.0.keys())),
+            )
+        })
     }
 
     /// Each name and its variable, in the order of the names.

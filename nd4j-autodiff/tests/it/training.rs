@@ -57,7 +57,7 @@ fn a_refused_step_changes_nothing() -> Result<()> {
     let of_others = start()["x"].sum().backward()?;
     assert!(refusal(Sgd::new(0.1).step(&mut p, &of_others)).contains("none of these parameters"));
     assert_eq!(p["x"].value(), start()["x"].value());
-    assert_eq!(refusal(p.get("y")), "parameters: none is named \"y\"");
+    assert_eq!(refusal(p.get("y")), "parameters: none of [\"unused\", \"x\"] is named \"y\"");
 
     let mut adam = AdamW::new(0.1);
     descend(&mut adam, &mut p)?;
@@ -148,6 +148,30 @@ mod files {
         compare(Sgd::new(0.1))?;
         compare(Sgd::new(0.1).momentum(0.9))?;
         compare(AdamW::new(0.01))
+    }
+
+    /// Each file is a run of [`steps_follow_pytorch`] after two of its steps, in version 1 of the format.
+    #[test]
+    fn stored_runs_resume() -> Result<()> {
+        fn compare(name: &str, mut unbroken: impl Optimizer<f64, Cpu> + Clone) -> Result<()> {
+            let path =
+                format!("{}/tests/fixtures/{name}-v1.safetensors", env!("CARGO_MANIFEST_DIR"));
+            let (mut resumed, [mut p, mut q, mut alone]) =
+                (unbroken.clone(), [(); 3].map(|()| start()));
+            (0..2).try_for_each(|_| descend(&mut unbroken, &mut p))?;
+            alone.load_safetensors(&path)?;
+            assert_close!(alone["x"].value(), p["x"].value());
+            resumed.load_safetensors(&mut q, &path)?;
+            for _ in 0..3 {
+                descend(&mut unbroken, &mut p)?;
+                descend(&mut resumed, &mut q)?;
+            }
+            assert_close!(q["x"].value(), p["x"].value());
+            Ok(())
+        }
+        compare("sgd", Sgd::new(0.1))?;
+        compare("momentum", Sgd::new(0.1).momentum(0.9).weight_decay(0.2))?;
+        compare("adamw", AdamW::new(0.1))
     }
 
     #[test]

@@ -341,7 +341,7 @@ fn what_does_not_fit_is_refused_with_the_cause() -> Result<()> {
         (x.max_pool2d(Pool::new(2).padding(2)), "over half the window"),
         (x.group_norm(3, 1.0, 0.0, 0.0), "do not make 3 equal groups"),
         (x.layer_norm(1.0, 0.0, f64::NAN), "epsilon is NaN"),
-        (x.attention(&w, &w, Attention::new()), "one batch, and one length"),
+        (x.attention(&w, &w, Attention::new()), "in their batch and in their last axis"),
         (x.attention(&x, &x, Attention::new().mask(&array![1])), "not of bool or floats"),
         (ones(&[3, 2]).embedding([-1]), "the id -1 is not in 0..3"),
         (ones(&[1, 2]).cross_entropy([2], Losses::Mean), "the target 2 is not in 0..2"),

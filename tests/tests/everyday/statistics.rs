@@ -191,7 +191,7 @@ fn bad_arguments_are_named() {
     refused(v.digitize(&array![0.0, NAN], ClosedSide::Left), &["digitize:", "NaN"]);
     refused(v.histogram(0), &["0 bins"]);
     refused(v.histogram(usize::MAX), &["bins"]);
-    refused(array![1.0, NAN].histogram(3), &["NaN", "not finite"]);
+    refused(array![1.0, NAN].histogram(3), &["NaN", "give their range"]);
     refused(v.histogram2d(&v, 100_000, 100_000), &["10000000000 bins"]);
     refused(array![1, -4].bincount(0), &["bincount:", "-4"]);
     refused(array![i64::MAX].bincount(0), &["9223372036854775807"]);
