@@ -1,5 +1,7 @@
 //! Compiles a loop that is written once for each vector level.
 
+use std::mem::MaybeUninit;
+
 use nd4j_api::backend::kernel::{self, Kernel, ScalarFn};
 
 use crate::level::{VectorLevel, by_level};
@@ -109,4 +111,17 @@ pub(crate) fn routine<R: Routine>(level: VectorLevel) -> unsafe fn(&R::Args) {
 #[inline(always)]
 pub(crate) fn end_group() {
     std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+}
+
+/// [`std::array::from_fn`], which brings ten more functions to compile for each closure that it is given.
+#[inline(always)]
+pub(crate) fn array_of<T: Copy, const N: usize>(mut element: impl FnMut(usize) -> T) -> [T; N] {
+    let (mut all, mut index) = (MaybeUninit::<[T; N]>::uninit(), 0);
+    while index < N {
+        // SAFETY: the index is within the array.
+        unsafe { all.as_mut_ptr().cast::<T>().add(index).write(element(index)) };
+        index += 1;
+    }
+    // SAFETY: every element has been written.
+    unsafe { all.assume_init() }
 }

@@ -1,13 +1,13 @@
 //! The main kernel, which covers a block of `out` with tiles.
 
+use std::hint;
 use std::marker::PhantomData;
-use std::{array, hint};
 
 use super::tile::Tile;
 use super::vector::Vector;
 use super::{Product, span};
 use crate::kernels::prefetch;
-use crate::target::{Routine, Target};
+use crate::target::{Routine, Target, array_of};
 
 /// One product, or part of one, as kernels take it. Its elements must be valid as for
 /// [`run`](super::schedule::run).
@@ -130,7 +130,7 @@ impl<V: Vector, const ROWS: usize, const WIDTH: usize> Routine for Tiles<V, ROWS
         // SAFETY: the grid points to a live block, and its tiles lie within that block.
         unsafe {
             let block = &*grid.block;
-            let offsets = |stride| -> [isize; ROWS] { array::from_fn(|i| span(i, stride)) };
+            let offsets = |stride| -> [isize; ROWS] { array_of(|i| span(i, stride)) };
             // Seeing through these, the compiler would find each row by a chain of additions.
             let a_rows = hint::black_box(offsets(block.product.a.row_stride));
             let out_rows = offsets(block.product.out.row_stride);

@@ -1,7 +1,6 @@
 //! The kernel for a row vector times a matrix. It adds multiples of `b`'s rows to the result, in
 //! passes whose length hides the set-up that a one-row tile would repeat for every few columns.
 
-use std::array;
 use std::marker::PhantomData;
 
 use nd4j_api::Number;
@@ -9,7 +8,7 @@ use nd4j_api::Number;
 use super::Product;
 use super::block::Block;
 use super::vector::Vector;
-use crate::target::Routine;
+use crate::target::{Routine, array_of};
 
 /// How many rows of `b` are read side by side: as many as L1 has ways.
 const TERMS: usize = 8;
@@ -45,12 +44,12 @@ unsafe fn add_terms<V: Vector, const N: usize>(
 ) {
     let Product { n, a, b, out, update, .. } = block.product;
     let accumulate = update.accumulate || first > 0;
-    let rows: [_; N] = array::from_fn(|term| b.at(first + term * gap, 0));
+    let rows: [_; N] = array_of(|term| b.at(first + term * gap, 0));
     let whole = n - n % V::LANES;
     // SAFETY: the vectors partition the row, which the first terms initialise.
     unsafe {
         let scaled = |x: V::Element| update.scale.map_or(x, |factor| x.times(factor));
-        let (factors, to) = (array::from_fn(|term| scaled(*a.at(0, first + term * gap))), out.ptr);
+        let (factors, to) = (array_of(|term| scaled(*a.at(0, first + term * gap))), out.ptr);
         for vector in 0..whole / V::LANES {
             add_vector::<V, N>(&rows, &factors, to, vector * V::LANES, V::LANES, accumulate);
         }

@@ -1,13 +1,13 @@
 //! The kernel for products so small that choosing among tile sizes would cost more than it saves.
 
+use std::hint;
 use std::marker::PhantomData;
-use std::{array, hint};
 
 use super::block::Block;
 use super::tile::Tile;
 use super::vector::Vector;
 use super::{Product, Update, span};
-use crate::target::{Routine, Target};
+use crate::target::{Routine, Target, array_of};
 
 /// Computes a whole batch, in which `b` and `out` have contiguous rows and `out` is just replaced.
 pub(super) struct Tiny<V>(PhantomData<V>);
@@ -40,7 +40,7 @@ impl<V: Vector, const ROWS: usize, const WIDTH: usize> Routine for TinyTiles<V, 
         let Product { m, n, k, a, b, out, .. } = product;
         let cols = (WIDTH * V::LANES).min(*n);
         let lanes = cols - (WIDTH - 1) * V::LANES;
-        let rows = |stride| -> [isize; ROWS] { array::from_fn(|i| span(i.min(m - 1), stride)) };
+        let rows = |stride| -> [isize; ROWS] { array_of(|i| span(i.min(m - 1), stride)) };
         let (a_rows, out_rows) = (rows(a.row_stride), rows(out.row_stride));
         let (last_row, last_col) = (m.saturating_sub(ROWS), n - cols);
         let (mut index, mut row, mut col) = (0, 0, 0);

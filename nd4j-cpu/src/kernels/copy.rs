@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::level::VectorLevel;
-use crate::target::{self, Routine};
+use crate::target::{self, Routine, array_of};
 
 /// Where the elements of a rectangle are. Strides count elements.
 #[derive(Clone, Copy, Debug)]
@@ -155,7 +155,7 @@ impl Transfer {
                     // The last group overlaps the one before, so that no loop over a tail is needed.
                     for group in 0..width.div_ceil(N) {
                         let start = (group * N).min(width - N);
-                        let values: [T; N] = std::array::from_fn(|k| read(start + k));
+                        let values: [T; N] = array_of(|k| read(start + k));
                         target.add(start).cast::<[T; N]>().write_unaligned(values);
                         target::end_group();
                     }
@@ -175,7 +175,7 @@ impl Transfer {
     /// Interleaves `WIDTH` dense columns into a dense rectangle.
     #[inline(always)]
     unsafe fn weave<T, const WIDTH: usize>(self) {
-        let columns: [*mut T; WIDTH] = std::array::from_fn(|col| self.from.at(0, col));
+        let columns: [*mut T; WIDTH] = array_of(|col| self.from.at(0, col));
         let target = self.to.ptr.cast::<T>();
         for row in 0..self.height {
             for (col, column) in columns.iter().enumerate() {
@@ -190,7 +190,7 @@ impl Transfer {
     /// Separates `HEIGHT` interleaved rows into dense ones.
     #[inline(always)]
     unsafe fn split<T, const HEIGHT: usize>(self) {
-        let rows: [*mut T; HEIGHT] = std::array::from_fn(|row| self.to.at(row, 0));
+        let rows: [*mut T; HEIGHT] = array_of(|row| self.to.at(row, 0));
         let source = self.from.ptr.cast::<T>();
         for col in 0..self.width {
             for (row, target) in rows.iter().enumerate() {

@@ -3,13 +3,13 @@
 use std::convert::identity;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::{array, slice};
+use std::slice;
 
 use nd4j_api::{Element, Float, Number, RealNumber};
 
 use super::position::plain_extreme;
 use super::reducer::{Columns, Merge, Rows};
-use crate::target::{Loop, Routine, end_group};
+use crate::target::{Loop, Routine, array_of, end_group};
 
 /// A way of combining two values, in which only rounding depends on their order.
 pub(super) trait Combine {
@@ -138,7 +138,7 @@ impl<C: Combine, const N: usize> Along<C, N> {
         for leaf in 0..rounds.div_ceil(CHAIN) {
             let round = |round: usize| -> [_; GROUPS] {
                 // SAFETY: either way, the rounds share out the first `rounds * GROUPS` vectors.
-                array::from_fn(|k| unsafe {
+                array_of(|k| unsafe {
                     Self::terms(*vectors.get_unchecked(round * step + k / 2 * apart + k % 2))
                 })
             };

@@ -1,9 +1,8 @@
 //! Loops over functions that have a vector form for ordinary operands, and a scalar one for the rest.
 
-use std::array;
 use std::marker::PhantomData;
 
-use crate::target::{Loop, end_group};
+use crate::target::{Loop, array_of, end_group};
 
 /// A function whose second operand may be `()`.
 pub(super) trait Guarded {
@@ -36,10 +35,9 @@ impl<G: Guarded> Loop for Each<G> {
             for start in (0..len).step_by(GROUP) {
                 end_group();
                 if len - start >= GROUP {
-                    let group: [_; GROUP] = array::from_fn(|k| at(start + k));
+                    let group: [_; GROUP] = array_of(|k| at(start + k));
                     if group.iter().fold(true, |all, &(a, b)| all & G::is_ordinary(a, b)) {
-                        let results: [_; GROUP] =
-                            array::from_fn(|k| G::quick(group[k].0, group[k].1));
+                        let results: [_; GROUP] = array_of(|k| G::quick(group[k].0, group[k].1));
                         out.add(start).cast::<[G::Out; GROUP]>().write(results);
                         continue;
                     }

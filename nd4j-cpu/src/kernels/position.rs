@@ -3,13 +3,13 @@
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::{array, slice};
+use std::slice;
 
 use nd4j_api::{Element, Number, RealNumber};
 
 use super::fold::{Along, Combine, Max, Min, SPREAD, across};
 use super::reducer::{Columns, Merge, Partial};
-use crate::target::{Loop, Routine, end_group};
+use crate::target::{Loop, Routine, array_of, end_group};
 
 /// A way of combining that picks one of its values.
 pub(super) trait Extreme: Combine<Value: RealNumber> {
@@ -145,7 +145,7 @@ impl<E: Extreme, const N: usize> Find<E, N> {
             if window.iter().fold(false, |any, &value| any | (value == best)) {
                 end_group();
                 // Passing through memory keeps these comparisons in vectors too.
-                let hits: [u8; WINDOW] = array::from_fn(|k| u8::from(window[k] == best));
+                let hits: [u8; WINDOW] = array_of(|k| u8::from(window[k] == best));
                 let hits = u128::from_le_bytes(*std::hint::black_box(&hits));
                 return start + hits.trailing_zeros() as usize / 8;
             }
@@ -181,12 +181,12 @@ impl<E: Extreme> Routine for FindDown<E> {
                 let tags = slice::from_raw_parts_mut(tags.as_mut_ptr().cast(), len);
                 for next in (1..height).step_by(4) {
                     // The last row may come again, since it cannot beat itself.
-                    let rows: [_; 4] = array::from_fn(|k| (next + k).min(height - 1));
+                    let rows: [_; 4] = array_of(|k| (next + k).min(height - 1));
                     challenge::<E>(
                         slice::from_raw_parts_mut(best, len),
                         tags,
-                        rows.map(row),
-                        rows.map(tag),
+                        array_of(|k| row(rows[k])),
+                        array_of(|k| tag(rows[k])),
                     );
                 }
                 for (col, tag) in tags.iter().enumerate() {

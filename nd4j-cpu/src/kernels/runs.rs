@@ -4,13 +4,13 @@ use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::null;
-use std::{array, slice};
+use std::slice;
 
 use nd4j_api::Element;
 
 use super::fold::{Along, Combine, across};
 use super::reducer::Runs;
-use crate::target::{Routine, end_group};
+use crate::target::{Routine, array_of, end_group};
 
 /// A run of floats is padded to a multiple of this, since a loop to its own end would be mispredicted.
 const WINDOW: usize = 16;
@@ -105,7 +105,7 @@ impl<C: Combine, const N: usize> EachRun<C, N> {
             end_group();
         }
         if !rest.is_empty() {
-            let last = array::from_fn(|k| rest[k.min(rest.len() - 1)]);
+            let last = array_of(|k| rest[k.min(rest.len() - 1)]);
             lanes = Self::lanewise(lanes, &Self::window(last, rest.len()));
         }
         lanes
@@ -113,7 +113,7 @@ impl<C: Combine, const N: usize> EachRun<C, N> {
 
     #[inline(always)]
     fn lanewise(a: [C::Value; N], b: &[C::Value; N]) -> [C::Value; N] {
-        array::from_fn(|lane| C::combine(a[lane], b[lane]))
+        array_of(|lane| C::combine(a[lane], b[lane]))
     }
 }
 

@@ -16,7 +16,7 @@ use super::tilers::{self, Tiler};
 use crate::kernels::{Plane, Transfer};
 use crate::machine::{Machine, cost};
 use crate::scratch::with_scratch;
-use crate::target::{self, Routine, end_group};
+use crate::target::{self, Routine, array_of, end_group};
 use crate::threads::for_each_share;
 use crate::walk::{Operand, for_each_index};
 
@@ -300,9 +300,7 @@ impl<T: Float, const N: usize> Routine for Weighing<T, N> {
         for part in 0..each {
             rows[last + part] = maxima[part];
             let larger = |most: [T; N], row: &[T; N]| {
-                std::array::from_fn(
-                    |lane| if row[lane] > most[lane] { row[lane] } else { most[lane] },
-                )
+                array_of(|lane| if row[lane] > most[lane] { row[lane] } else { most[lane] })
             };
             let mut most = maxima[part];
             for row in rows[part..last].iter().step_by(each) {
@@ -311,7 +309,7 @@ impl<T: Float, const N: usize> Routine for Weighing<T, N> {
             }
             let shift = most.map(|it| if it == hidden { T::ZERO } else { it });
             for row in rows[part..].iter_mut().step_by(each) {
-                *row = std::array::from_fn(|lane| row[lane] - shift[lane]);
+                *row = array_of(|lane| row[lane] - shift[lane]);
                 end_group();
             }
             maxima[part] = most;
@@ -322,12 +320,12 @@ impl<T: Float, const N: usize> Routine for Weighing<T, N> {
         for part in 0..each {
             let (factor, mut total) = (rows[last + part], [T::ZERO; N]);
             for row in rows[part..last].iter().step_by(each) {
-                total = std::array::from_fn(|lane| total[lane] + row[lane]);
+                total = array_of(|lane| total[lane] + row[lane]);
                 end_group();
             }
-            sums[part] = std::array::from_fn(|lane| sums[part][lane] * factor[lane] + total[lane]);
+            sums[part] = array_of(|lane| sums[part][lane] * factor[lane] + total[lane]);
             for row in results[part..].iter_mut().step_by(each) {
-                *row = std::array::from_fn(|lane| row[lane] * factor[lane]);
+                *row = array_of(|lane| row[lane] * factor[lane]);
                 end_group();
             }
         }

@@ -3,7 +3,6 @@
 // The indices address registers, and plain loops are the ones that are sure to be unrolled.
 #![expect(clippy::needless_range_loop)]
 
-use std::array;
 use std::marker::PhantomData;
 
 use nd4j_api::Element;
@@ -12,7 +11,7 @@ use nd4j_api::backend::PANEL;
 use super::convert::widen;
 use crate::gemm::vector::Vector;
 use crate::kernels::prefetch;
-use crate::target::{Routine, Target};
+use crate::target::{Routine, Target, array_of};
 
 /// Terms whose inputs are evenly spaced.
 #[derive(Clone, Copy)]
@@ -94,7 +93,7 @@ impl<V: Vector, S: Element, const HEIGHT: usize, const WIDTH: usize> Routine
     unsafe fn run<const AVX2: bool>(column: &Column) {
         let Column { step, term_stride, panel_stride, panels, ahead: (mut ahead, pace), .. } =
             *column;
-        let weights: [*const S; WIDTH] = array::from_fn(|j| {
+        let weights: [*const S; WIDTH] = array_of(|j| {
             let (panel, lane) = (j * V::LANES / PANEL, j * V::LANES % PANEL);
             let panel = if panel == 0 { 0 } else { panel.min(panels - 1) };
             column.weights.cast::<S>().wrapping_add(panel * panel_stride + lane)
@@ -108,7 +107,7 @@ impl<V: Vector, S: Element, const HEIGHT: usize, const WIDTH: usize> Routine
                         .cast::<V::Element>()
                         .wrapping_offset(places[i.min(places.len() - 1)])
                 };
-                let rows: [_; HEIGHT] = array::from_fn(place);
+                let rows: [_; HEIGHT] = array_of(place);
                 let out = |i: usize| {
                     column.out.cast::<V::Element>().wrapping_offset(*column.out_rows.add(first + i))
                 };

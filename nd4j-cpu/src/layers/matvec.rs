@@ -3,7 +3,6 @@
 // The indices address registers, and plain loops are the ones that are sure to be unrolled.
 #![expect(clippy::needless_range_loop)]
 
-use std::array;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -16,7 +15,7 @@ use super::tilers::{self, FEW};
 use crate::gemm::vector::Vector;
 use crate::machine::{Machine, cost};
 use crate::scratch::with_scratch;
-use crate::target::Routine;
+use crate::target::{Routine, array_of};
 use crate::threads::{for_each_range, thread_count};
 use crate::walk::Lane;
 
@@ -130,7 +129,7 @@ impl<V: Vector, S: Element> Routine for Dots<V, S> {
                         .wrapping_offset((first + i * gap).min(outputs - 1) as isize * stride)
                 };
                 let (rows, mut parts): ([_; ROWS], _) =
-                    (array::from_fn(row), [[V::empty_sum(); 2]; ROWS]);
+                    (array_of(row), [[V::empty_sum(); 2]; ROWS]);
                 for term in (0..whole).step_by(2 * V::LANES) {
                     for half in 0..2 {
                         let at = term + half * V::LANES;
@@ -186,13 +185,12 @@ unsafe fn add_terms<V: Vector, S: Element, const N: usize, const AVX2: bool>(
     gap: usize,
 ) {
     let &Matvec { x, weights, stride, sums, outputs, .. } = matvec;
-    let rows: [_; N] = array::from_fn(|k| {
-        weights.cast::<S>().wrapping_offset((first + k * gap) as isize * stride)
-    });
+    let rows: [_; N] =
+        array_of(|k| weights.cast::<S>().wrapping_offset((first + k * gap) as isize * stride));
     let (sums, whole) = (sums.cast::<V::Element>(), outputs - outputs % V::LANES);
     // SAFETY: the caller vouches for these terms, and the two loops partition the outputs.
     unsafe {
-        let factors: [_; N] = array::from_fn(|k| *x.cast::<V::Element>().add(first + k * gap));
+        let factors: [_; N] = array_of(|k| *x.cast::<V::Element>().add(first + k * gap));
         for at in (0..whole).step_by(V::LANES) {
             let mut part = [V::empty_sum()];
             for k in 0..N {

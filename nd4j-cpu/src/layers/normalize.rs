@@ -7,7 +7,7 @@ use nd4j_api::Float;
 use nd4j_api::backend::Op;
 
 use crate::machine::{Machine, cost};
-use crate::target::{self, Routine, end_group};
+use crate::target::{self, Routine, array_of, end_group};
 use crate::threads::for_each_range;
 use crate::walk::{Lane, Operand};
 
@@ -55,11 +55,10 @@ impl<T: Float> Routine for Normalizing<T> {
 fn mean<T: Float>(values: &[T], term: impl Fn(T) -> T) -> T {
     let ((groups, rest), mut sums) = (values.as_chunks::<LANES>(), [T::ZERO; LANES]);
     for group in groups {
-        sums = std::array::from_fn(|lane| sums[lane] + term(group[lane]));
+        sums = array_of(|lane| sums[lane] + term(group[lane]));
         end_group();
     }
-    let eight: [T; 8] =
-        std::array::from_fn(|k| (sums[k] + sums[k + 8]) + (sums[k + 16] + sums[k + 24]));
+    let eight: [T; 8] = array_of(|k| (sums[k] + sums[k + 8]) + (sums[k + 16] + sums[k + 24]));
     let total =
         eight.into_iter().chain(rest.iter().map(|&value| term(value))).fold(T::ZERO, T::plus);
     total / T::of(values.len() as f64)

@@ -7,7 +7,7 @@ use nd4j_api::Element;
 use super::key::{Key, Sortable};
 use super::quick;
 use crate::machine::{Machine, cost};
-use crate::target::{Routine, routine};
+use crate::target::{Routine, array_of, routine};
 use crate::threads::for_each_range;
 use crate::walk::Lane;
 
@@ -165,7 +165,7 @@ impl Sort {
     #[inline(always)]
     unsafe fn rank<T: Sortable>(&self, from: Lane<T>, put: impl Fn(usize, usize, T)) {
         // SAFETY: the positions are below `len`.
-        let values: [T; TINY] = std::array::from_fn(|i| unsafe { *from.at(i.min(self.len - 1)) });
+        let values: [T; TINY] = array_of(|i| unsafe { *from.at(i.min(self.len - 1)) });
         let (keys, mut places) = (values.map(|value| value.key(self.flip::<T>())), [0; TINY]);
         for i in 1..self.len.min(TINY) {
             for j in 0..i {

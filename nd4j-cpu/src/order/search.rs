@@ -6,6 +6,7 @@ use nd4j_api::backend::Op;
 
 use super::key::Sortable;
 use crate::machine::{Machine, cost};
+use crate::target::array_of;
 use crate::threads::for_each_range;
 use crate::types::with_ordered;
 use crate::walk::{Lane, Operand, PerAxis, for_each_index};
@@ -60,8 +61,7 @@ unsafe fn search<T: Sortable, const RIGHT: bool>(
     unsafe {
         // The last group is filled up with repeats.
         for start in (0..count).step_by(ABREAST) {
-            let wanted: [T; ABREAST] =
-                std::array::from_fn(|i| *values.at((start + i).min(count - 1)));
+            let wanted: [T; ABREAST] = array_of(|i| *values.at((start + i).min(count - 1)));
             let before = |each: T, value: T| if RIGHT { each <= value } else { each < value };
             let found = match wanted.into_iter().any(is_nan) {
                 false => halve(sorted, len, wanted, before),
@@ -98,5 +98,5 @@ unsafe fn halve<T: Copy, const N: usize>(
         }
         left -= half;
     }
-    std::array::from_fn(|i| lows[i] + usize::from(is_before(lows[i], values[i])))
+    array_of(|i| lows[i] + usize::from(is_before(lows[i], values[i])))
 }

@@ -170,7 +170,7 @@ fn patterned_keys_sort_at_every_length_and_level() -> Result<()> {
     let patterns: [fn(i64) -> i64; 4] =
         [|i| -i, |i| (i - 99).abs(), |i| i * 7919 % 1009, |i| i64::MAX - (i % 50 == 7) as i64];
     for (len, pattern) in
-        (0..140).chain([257, 999, 40_000]).flat_map(|len| patterns.map(|each| (len, each)))
+        (0..270).chain([513, 999, 40_000]).flat_map(|len| patterns.map(|each| (len, each)))
     {
         let wide = Vec::from_iter((0..len).map(pattern));
         let narrow = Vec::from_iter(wide.iter().map(|&key| key as u32));

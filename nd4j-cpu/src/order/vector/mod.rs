@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use super::key::Key;
 use super::quick::{MOST_PADDED, NETWORK};
+use crate::target::array_of;
 
 /// How many vectors a partition reads for each choice of a side, which cannot be predicted.
 const BLOCK: usize = 4;
@@ -206,7 +207,7 @@ unsafe fn partition<V: Vector, K: Key>(keys: &mut [K], pivot: K) -> usize {
 /// whose keys are in their final places. Neither part is all of them.
 pub(super) unsafe fn split<V: Vector, K: Key>(keys: &mut [K]) -> Range<usize> {
     let step = keys.len() / SAMPLES;
-    let mut samples: [K; SAMPLES] = std::array::from_fn(|i| keys[i * step + step / 2]);
+    let mut samples: [K; SAMPLES] = array_of(|i| keys[i * step + step / 2]);
     // SAFETY: the caller has the instructions.
     unsafe {
         sort_short::<V, K>(&mut samples, 0..SAMPLES);
