@@ -27,7 +27,7 @@ pub(super) fn draw(results: &[Timed]) -> String {
     let mut shapes = vec![text(20.0, 30.0, "title", "Speed-up over the fastest peer of each row")];
     let mean = |(name, group)| Some(format!("{:.2}× for {name}", headline(results, group)?.0));
     let means = Vec::from_iter(HEADLINES.into_iter().filter_map(mean)).join(", ");
-    let subtitle = format!("The peer's time divided by ours. Geometric mean: {means}");
+    let subtitle = format!("Geometric mean: {means}");
     shapes.push(text(20.0, 52.0, "note", &subtitle));
     for octave in (low.ceil() as i32..=high.floor() as i32).map(f64::from) {
         let class = if octave == 0.0 { "even" } else { "grid" };

@@ -177,8 +177,8 @@ pub(crate) const GROUPS: [&[Row]; 8] =
     [PROGRAMS, NETWORKS, TRAINING, OPERATIONS, EVERYDAY, OTHERS, UPPER_LAYERS, SMALL_CALLS];
 
 /// The groups whose geometric means are the headline, with their names.
-pub(crate) const HEADLINES: [(&str, &[Row]); 2] =
-    [("whole programs", PROGRAMS), ("operations", OPERATIONS)];
+pub(crate) const HEADLINES: [(&str, &[Row]); 3] =
+    [("whole programs", PROGRAMS), ("networks and layers", NETWORKS), ("operations", OPERATIONS)];
 
 /// The rows that `filter` picks: a row's whole name picks it alone, and any other term picks every
 /// row whose name contains it.
