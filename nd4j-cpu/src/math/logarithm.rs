@@ -2,6 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_2, LOG10_E, SQRT_2};
 
+use super::exponential::LN_2_EXCESS;
 use super::lanes::Lanes;
 use super::polynomials;
 use super::register::{Element, Register};
@@ -48,7 +49,13 @@ impl<R: Register> Lanes<R> {
         // What the difference rounded away, where it matters: beside a `greater` that is near 0.
         let lost = (lesser - gap - greater) & greater.abs().less(gap.abs().at_most(1.0));
         let ratio = gap.exp();
-        greater + ratio.mul_add(lost & lost.equal(lost), ratio).ln_1p()
+        let sum = ratio + 1.0;
+        let lost = ratio.mul_add(lost & lost.equal(lost), ratio - (sum - 1.0)) / sum;
+        // A negative `greater` may cancel the logarithm, so it meets the leading terms first. Their sum is exact.
+        let (e, m) = sum.split();
+        let (f, rest, s) = m.ln_near_one_parts();
+        let lost = e.mul_add(Self::rounding_error(LN_2, LN_2_EXCESS), lost);
+        e.mul_add(LN_2, f) + greater + rest.mul_add(s, lost)
     }
 
     /// `e` and `m`. Where the logarithm is infinite or NaN, `e` is that value and `m` is finite.
@@ -86,10 +93,17 @@ impl<R: Register> Lanes<R> {
 
     #[inline(always)]
     fn ln_near_one(self) -> Self {
+        let (f, rest, s) = self.ln_near_one_parts();
+        rest.mul_add(s, f)
+    }
+
+    /// The logarithm is the first, which is exact, plus the product of the others.
+    #[inline(always)]
+    fn ln_near_one_parts(self) -> (Self, Self, Self) {
         let f = self - 1.0;
         let s = f / (self + 1.0);
         let square = s * s;
         // Writing `2s` as `f - s f` keeps the quotient's rounding out of the leading term.
-        polynomials::atanh(square).mul_add(square, -f).mul_add(s, f)
+        (f, polynomials::atanh(square).mul_add(square, -f), s)
     }
 }

@@ -79,6 +79,14 @@ fn multiples_of_a_quarter_turn_survive_cancellation() {
     }
 }
 
+#[test]
+fn logaddexp_survives_cancellation() {
+    // The logarithm is in a higher binade than the result and the greater operand.
+    let near =
+        |i: u16, j: u16| (-1.467_719_7 + f32::from(i) * 1e-4, -0.120_626_28 + f32::from(j) * 1e-5);
+    assert_accurate(&[LogAddExp], |_| (0..40_000).map(|k| near(k / 200, k % 200)).collect());
+}
+
 /// Equal bits, counting every NaN as the same.
 fn assert_same<T: Real>(got: &[T], want: &[T], context: impl std::fmt::Debug) {
     let bits = |&x: &T| Some(x.into()).filter(|x: &f64| !x.is_nan()).map(f64::to_bits);
