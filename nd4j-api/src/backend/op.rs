@@ -16,6 +16,9 @@ pub struct Op<'a> {
     pub(crate) others: &'a [Output<'a>],
 }
 
+// The further outputs are borrowed, but are as safe to unwind past as the first.
+impl std::panic::UnwindSafe for Op<'_> {}
+
 impl<'a> Op<'a> {
     /// What to compute.
     #[inline]

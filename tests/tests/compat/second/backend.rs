@@ -11,6 +11,10 @@ use nd4j_api::conformance::Suite;
 use nd4j_api::prelude::*;
 use nd4j_gpu::{Gpu, GpuError};
 
+implements! {
+    Op<'_>: [std::panic::UnwindSafe];
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Reader;
 
