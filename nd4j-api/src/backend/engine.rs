@@ -110,6 +110,10 @@ impl DeviceMemory {
 #[derive(Clone, Debug)]
 pub struct Sharing(Weak<DeviceMemory>);
 
+// It reads only the count, and never the block.
+impl std::panic::UnwindSafe for Sharing {}
+impl std::panic::RefUnwindSafe for Sharing {}
+
 impl Sharing {
     /// Whether more than one array holds the block now. The arrays themselves never write it then.
     pub fn is_shared(&self) -> bool {

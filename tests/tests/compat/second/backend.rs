@@ -13,6 +13,7 @@ use nd4j_gpu::{Gpu, GpuError};
 
 implements! {
     Op<'_>: [std::panic::UnwindSafe];
+    Sharing, nd4j_gpu::GpuMemory: [std::panic::UnwindSafe + std::panic::RefUnwindSafe];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
