@@ -9,6 +9,11 @@ use crate::{Error, ErrorKind, Result};
 /// One value for each axis, off the heap at the usual ranks.
 pub(crate) type PerAxis<T> = SmallVec<[T; 6]>;
 
+/// A stable sort of axes or steps. Unlike `sort_by_key`, it is not compiled again for each key.
+pub(crate) fn order_by(numbers: &mut [usize], key: &dyn Fn(usize) -> usize) {
+    numbers.sort_by_key(|&number| key(number));
+}
+
 pub(crate) mod sealed {
     use super::{AxisSet, PerAxis};
 

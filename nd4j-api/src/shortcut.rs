@@ -1,4 +1,4 @@
-//! The one way around a plan: tiny, contiguous operands on a host backend that consents to it.
+//! The one way around a plan: tiny operands on a host backend that consents to it.
 //!
 //! This is the only place that consults [`Direct`]. Each call here gives the bits that a plan would,
 //! or answers `None` and has written nothing.
@@ -9,7 +9,7 @@ use std::ptr::null;
 use nd4j_buffer::{Block, DataType, Element, with_element};
 
 use crate::backend::kernel::{self, Direct, Kernel};
-use crate::backend::{Engine, Input, MapOp, Program, ReduceOp, StepKind};
+use crate::backend::{Engine, Input, MapOp, Program, ReduceOp, StepKind, gather};
 use crate::untyped::transfer;
 use crate::{Layout, Number, Order};
 
@@ -18,6 +18,9 @@ const INLINE_LEN: usize = 16;
 
 /// The most values of one step that are kept on the stack.
 const RUN: usize = 256;
+
+/// Up to this length, copying an operand with any strides to the stack is quicker than a plan.
+const GATHERED: usize = 128;
 
 /// The most steps of a program.
 const STEPS: usize = 16;
@@ -86,12 +89,14 @@ impl<'a> Shortcut<'a> {
         out: *mut u8,
     ) -> Option<()> {
         let (steps, len) = (program.steps(), self.whole.len());
-        if len > self.direct.limit || inputs.iter().any(|input| self.is_run(input).is_none()) {
+        let are_runs = inputs.iter().all(|input| self.is_run(input).is_some());
+        let fits = |it: &Input<'_>| it.layout().check_broadcast(self.whole.shape()).is_ok();
+        if len > self.direct.limit || !(are_runs || len <= GATHERED && inputs.iter().all(fits)) {
             return None;
         }
-        // SAFETY: each input is a run or one element, and the caller vouches for the rest.
-        if steps.len() > 1
-            // SAFETY: as above.
+        if are_runs
+            && steps.len() > 1
+            // SAFETY: each input is a run or one element, and the caller vouches for the rest.
             && self.direct.program.is_some_and(|run| unsafe { run(len, out, program, inputs) })
         {
             return Some(());
@@ -105,6 +110,7 @@ impl<'a> Shortcut<'a> {
             let (is_last, bytes) = (index + 1 == steps.len(), len * step.dtype.size());
             if let StepKind::Input(input) = step.kind
                 && inputs[input as usize].layout().len() == len
+                && inputs[input as usize].layout().is_contiguous(Order::RowMajor)
             {
                 values[index] = inputs[input as usize].as_ptr();
                 if is_last && values[index] != out {
@@ -125,18 +131,20 @@ impl<'a> Shortcut<'a> {
                 StepKind::Apply(op) => (self.direct.map)(op, from, len)?,
                 StepKind::Cast => (self.direct.cast)(from, step.dtype, len)?,
                 StepKind::Select => kernel::portable(program, index)?,
-                source => {
-                    // SAFETY: `to` has room for a run of this type, and the input has one element.
+                StepKind::Input(input) => {
+                    // SAFETY: `to` has room for a run of this type, to whose shape the input broadcasts.
+                    unsafe { gather(&inputs[input as usize], self.whole.shape(), to) };
+                    continue;
+                }
+                StepKind::Constant(at) => {
+                    // SAFETY: `to` has room for a run of this type.
                     with_element!(step.dtype, T => unsafe {
-                        let value = match source {
-                            StepKind::Input(input) => inputs[input as usize].first::<T>().read(),
-                            StepKind::Constant(at) => T::from_scalar(program.constants[at as usize]),
-                            _ => return None,
-                        };
+                        let value = T::from_scalar(program.constants[at as usize]);
                         (0..len).for_each(|i| to.cast::<T>().add(i).write(value));
                     });
                     continue;
                 }
+                _ => return None,
             };
             let value = |k: usize| values[step.args[k] as usize % STEPS];
             // SAFETY: `to` has room for a run of this step's type, and each argument is a run of its own.

@@ -59,7 +59,8 @@ impl Routine for Sampling {
 /// `op` is a sample of these variates, on the host.
 pub(crate) unsafe fn sample(op: &Op<'_>, variates: &Variates, machine: &Machine) -> Option<()> {
     const TILE: usize = 256;
-    let (write, out) = (target::routine::<Sampling>(machine.level), &Operand::writing(op.output()));
+    let (write, out) =
+        (target::widest_routine::<Sampling>(machine.level), &Operand::writing(op.output()));
     let (len, given) =
         (op.output().layout().len(), &[0, 1].map(|at| Operand::reading(&op.inputs()[at])));
     for_each_range(len, machine.tasks(len, cost::VARIATE), &move |range| {

@@ -93,8 +93,8 @@ impl Block<'_> {
     #[inline(always)]
     unsafe fn scan<T: Element, Total: Element>(&self, combine: impl Fn(Total, Total) -> Total) {
         let axis = self.plane.len();
-        let [from, to] = [&self.from, &self.to]
-            .map(|side| Lane::<T>::of(side, self.plane, axis).skip(self.start));
+        let lane = |side| Lane::<T>::of(side, self.plane, axis).skip(self.start);
+        let (from, to) = (lane(&self.from), lane(&self.to));
         let (from_step, to_step) = (self.from.stride(axis + 1), self.to.stride(axis + 1));
         if !self.abreast {
             return from.zip(to, self.lanes, |_, from, to| {

@@ -106,6 +106,11 @@ pub(crate) fn routine<R: Routine>(level: VectorLevel) -> unsafe fn(&R::Args) {
     by_level!(level; Baseline::run::<R>, Avx2::run::<R>)
 }
 
+/// As [`widest`].
+pub(crate) fn widest_routine<R: Routine>(level: VectorLevel) -> unsafe fn(&R::Args) {
+    by_level!(level; Baseline::run::<R>, Avx2::run::<R>, Avx512::run::<R>)
+}
+
 /// Ends one turn of a loop whose body is a group of lanes. It costs no instruction, and stops the
 /// compiler from vectorising across the turns instead, by gathering single elements.
 #[inline(always)]

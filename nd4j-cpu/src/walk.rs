@@ -77,9 +77,13 @@ impl<T: Copy> Lane<T> {
         mut each: impl FnMut(usize, *mut T, *mut U),
     ) {
         if self.step == 1 && other.step == 1 {
-            (0..len).for_each(|i| each(i, self.first.wrapping_add(i), other.first.wrapping_add(i)));
+            for i in 0..len {
+                each(i, self.first.wrapping_add(i), other.first.wrapping_add(i));
+            }
         } else {
-            (0..len).for_each(|i| each(i, self.at(i), other.at(i)));
+            for i in 0..len {
+                each(i, self.at(i), other.at(i));
+            }
         }
     }
 }

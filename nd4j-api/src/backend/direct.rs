@@ -5,7 +5,7 @@ use nd4j_buffer::DataType;
 use super::kernel::Kernel;
 use super::{Input, MapOp, Program, ReduceOp};
 
-/// A host backend's consent to being bypassed for tiny, contiguous arrays, with the kernels to call instead.
+/// A host backend's consent to being bypassed for tiny arrays, with the kernels to call instead.
 ///
 /// Each function that finds a kernel is told how many elements it would be given. It answers `None`
 /// where the backend would rather have a plan, to share among threads for example.

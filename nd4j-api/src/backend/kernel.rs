@@ -64,7 +64,10 @@ pub unsafe fn run<F: ScalarFn>(len: usize, out: *mut u8, a: *const u8, b: *const
             F::apply(a.cast::<F::A>().add(i).read(), b, c)
         };
         if const { !is_cheap::<F>() } {
-            return (0..len).for_each(|i| out.add(i).write(at(i)));
+            for i in 0..len {
+                out.add(i).write(at(i));
+            }
+            return;
         }
         let done = match const { size_of::<F::Out>() < 4 } {
             true => in_groups::<_, 8>(in_groups::<_, 32>(0, len, out, at), len, out, at),
@@ -87,8 +90,10 @@ unsafe fn in_groups<T: Copy, const N: usize>(
 ) -> usize {
     while len - done >= N {
         let mut results = [MaybeUninit::<T>::uninit(); N];
-        for (k, result) in results.iter_mut().enumerate() {
-            result.write(at(done + k));
+        let mut k = 0;
+        while k < N {
+            results[k] = MaybeUninit::new(at(done + k));
+            k += 1;
         }
         // SAFETY: `N` elements remain.
         unsafe { out.add(done).cast::<[MaybeUninit<T>; N]>().write(results) };

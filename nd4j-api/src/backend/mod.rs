@@ -9,6 +9,7 @@
 mod direct;
 pub(crate) mod draw;
 mod engine;
+mod gather;
 pub mod kernel;
 mod map_op;
 mod op;
@@ -24,6 +25,7 @@ use std::fmt::Debug;
 pub use draw::{Draw, Family, Law, Variates};
 pub use engine::Sharing;
 pub(crate) use engine::{Engine, Storage, Written, faulty};
+pub(crate) use gather::gather;
 pub use map_op::MapOp;
 pub use nd4j_buffer::{HostMemory, HostMemoryStrategy, MemoryStrategy};
 pub use op::{Op, OpKind, ReduceOp};
@@ -43,7 +45,7 @@ pub use crate::lowering::RowBlocks;
 /// With [`HostMemory`] as its memory it is a [`HostBackend`], whose operands are raw pointers.
 /// Any other memory is opaque to the arrays, and is reached only through [`MemoryStrategy`].
 pub trait Backend: MemoryStrategy + Clone + PartialEq + Debug + Send + Sync + 'static {
-    /// Kernels that tiny, contiguous arrays may call without building an [`Op`].
+    /// Kernels that tiny arrays may call without building an [`Op`].
     const DIRECT: Option<kernel::Direct> = None;
 
     /// Whether [`Packed`](crate::ops::Packed) weights are kept, and handed to it, in panels.

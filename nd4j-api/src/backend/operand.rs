@@ -135,9 +135,16 @@ impl<'a> Input<'a> {
     /// # Errors
     /// They are not of type `T` or not in host memory, or memory ran out.
     pub fn read<T: Element>(&self) -> Result<Vec<T>> {
-        let base = self.checked_base::<T>("read")?;
-        // SAFETY: these are the layout's own elements, which are valid values of `T`.
-        collected(self.layout.offsets().map(|position| unsafe { base.add(position).read() }))
+        self.checked_base::<T>("read")?;
+        let mut values = pool::vec_with_capacity::<T>(self.layout.len())?;
+        if !self.layout.is_empty() {
+            // SAFETY: the elements are valid values of `T` on the host, and the vector has room for all.
+            unsafe {
+                super::gather(self, self.shape(), values.as_mut_ptr().cast());
+                values.set_len(self.layout.len());
+            }
+        }
+        Ok(values)
     }
 
     fn checked_base<T: Element>(&self, op: &'static str) -> Result<*mut T> {

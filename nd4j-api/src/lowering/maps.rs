@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Reducer;
-use crate::args::PerAxis;
+use crate::args::{PerAxis, order_by};
 use crate::backend::{Engine, Input, MapOp, Output, ReduceOp, StepKind, Written};
 use crate::untyped::{Excerpt, Graph, Owned, Values};
 use crate::{Result, plan};
@@ -86,7 +86,7 @@ impl<'a> Passes<'a> {
         }
         values.results.iter().for_each(|&result| uses[result] += 1);
         let mut order: Vec<_> = (0..steps.len()).filter(|&step| depths[step] > 0).collect();
-        order.sort_by_key(|&step| depths[step]);
+        order_by(&mut order, &|step| depths[step]);
 
         let mut this = Self { values, stored: vec![None; steps.len()] };
         for pass in order.chunk_by(|&a, &b| depths[a] == depths[b]) {

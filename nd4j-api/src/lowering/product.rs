@@ -4,6 +4,7 @@ use nd4j_buffer::{Buffer, Complex64, Element};
 
 use super::Reducer;
 use super::recovery::{Plain, least_normal};
+use crate::args::order_by;
 use crate::backend::{MapOp, ReduceOp};
 use crate::untyped::{Graph, Term, transfer};
 use crate::{Number, Result};
@@ -41,7 +42,7 @@ impl Reducer<'_> {
     fn unbounded_product<'a, T: Number>(&self, values: &Graph<'_>) -> Result<Graph<'a>> {
         let stored = values.clone().cast(T::DTYPE).eval(self.engine)?;
         let mut axes: Vec<usize> = (0..self.shape.len()).collect();
-        axes.sort_by_key(|&axis| self.reduced[axis]);
+        order_by(&mut axes, &|axis| self.reduced[axis].into());
         let lanes = stored.input().with_layout(stored.layout().select_axes(axes));
         let lanes = transfer::to_host(self.engine, &lanes)?;
         let factors = transfer::host_slice::<T>(lanes.input()).expect("the copy is row-major");

@@ -1,8 +1,7 @@
 //! Scaled dot-product attention, and its gradients.
 
-use std::cmp::Reverse;
-
 use super::{check_gradient, layer, operand, typed, widened};
+use crate::args::order_by;
 use crate::array::check_same_device;
 use crate::backend::{Input, OpKind, ReduceOp};
 use crate::error::ResultExt;
@@ -273,7 +272,7 @@ impl<'a> Plan<'a> {
         check_shape(&self.result)?;
         let (queries, last) = (&self.given[0], self.result.len() - 1);
         let mut order = Vec::from_iter(0..last);
-        order.sort_by_key(|&axis| Reverse(queries.input().layout().axis(axis).1.unsigned_abs()));
+        order_by(&mut order, &|axis| !queries.input().layout().axis(axis).1.unsigned_abs());
         let layout =
             Layout::packed(&self.result, [last].into_iter().chain(order.into_iter().rev()));
         let result = Owned::build(queries.engine, queries.dtype(), layout, |output| {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::merge::Loops;
-use crate::args::PerAxis;
+use crate::args::{PerAxis, order_by};
 use crate::backend::{Engine, Input, OpKind, Output, Program, Written};
 use crate::dispatch::execute;
 use crate::layout::broadcast_into;
@@ -75,7 +75,10 @@ pub(crate) fn result_layout(shape: &[usize], inputs: &[Input<'_>]) -> Layout {
     let repeats = |layout: &&Layout| layout.axes().any(|(len, stride)| len > 1 && stride == 0);
     let mut orders = full.filter(|layout| !repeats(layout)).map(|layout| {
         let mut axes: PerAxis<usize> = (0..shape.len()).rev().collect();
-        axes.sort_by_key(|&axis| (shape[axis] != 1).then(|| layout.strides()[axis].unsigned_abs()));
+        order_by(&mut axes, &|axis| match layout.axis(axis) {
+            (1, _) => 0,
+            (_, stride) => stride.unsigned_abs().saturating_add(1),
+        });
         axes
     });
     match orders.next() {

@@ -40,6 +40,13 @@ const CROSSED_TILE: usize = 8 << 10;
 /// The bytes in a tile that is computed.
 const COMPUTED_TILE: usize = 4 << 10;
 
+/// The rows that a computed tile is given when it is added down its columns, however wide it is. With one,
+/// merging the tiles made `nanmean` of 4,096 columns twice as slow.
+const LEAST_ROWS: usize = 9;
+
+/// It gets fewer where the values of all its steps would take more bytes than this.
+const ALL_STEPS: usize = 1 << 20;
+
 /// Chooses the tiles' axes, to suit the input that has the most elements of its own.
 #[inline]
 fn orient<'a>(
@@ -84,8 +91,8 @@ pub(super) struct Fold<'a> {
     order: Option<PerAxis<isize>>,
     /// For `any` and `all`, the value after which a lone output need look no further.
     decisive: Option<u8>,
-    /// Whether nothing is computed before the values are combined.
-    is_plain: bool,
+    /// How many come before the values are combined: 1 if nothing is computed.
+    steps: usize,
     output: Operand<'a>,
     store: Copier,
 }
@@ -127,7 +134,7 @@ impl<'a> Fold<'a> {
             decisive: how
                 .filter(|_| dtype == DataType::Bool && !finds)
                 .map(|how| (how == ReduceOp::Max).into()),
-            is_plain: steps.len() == 1,
+            steps: steps.len(),
             output,
             store: kernels.copier(output.size),
         };
@@ -147,7 +154,7 @@ impl<'a> Fold<'a> {
     fn fit(&self, grid: &mut Grid<'_>, &Bound { tape, inputs, .. }: &Bound<'_>) -> bool {
         let ((rows, cols), (size, _)) = (self.collapses, self.sizes);
         let downwards = rows && !cols;
-        if self.is_plain {
+        if self.steps == 1 {
             let is_one_run = rows || grid.len(grid.col_axis) * size >= TILE_OF_ROWS;
             let along = if is_one_run { LONG_TILE } else { TILE_OF_ROWS };
             grid.fit(if cols { along } else { WIDEST_ROW } >> size.ilog2());
@@ -161,7 +168,9 @@ impl<'a> Fold<'a> {
         let is_roomy = grid.is_crossed || downwards;
         grid.fit(if is_roomy { CROSSED_TILE } else { COMPUTED_TILE } >> tape.widest.ilog2());
         if downwards {
-            grid.height = grid.height.min(MOST_ROWS);
+            let room = ALL_STEPS / (self.steps * tape.widest * grid.width);
+            let least = room.min(LEAST_ROWS).min(grid.len(grid.row_axis));
+            grid.height = grid.height.max(least).min(MOST_ROWS);
         }
         true
     }
@@ -260,7 +269,7 @@ impl Sink for Fold<'_> {
     #[inline]
     fn reads_in_place(&self, grid: &Grid<'_>, operand: &Operand<'_>) -> bool {
         match self.collapses {
-            _ if !self.is_plain => grid.has_rows(operand),
+            _ if self.steps > 1 => grid.has_rows(operand),
             (rows, cols) if rows == cols => grid.is_dense(operand),
             _ => operand.stride(grid.col_axis) == 1 || grid.is_dense(operand),
         }

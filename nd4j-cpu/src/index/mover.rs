@@ -5,11 +5,15 @@ use std::slice;
 
 use nd4j_api::{DataType, Number};
 
+use crate::kernels::prefetch;
 use crate::types::with_number;
 use crate::walk::Lane;
 
 /// Rows of at least this many elements are worth a loop that is set up to vectorise.
 const LONG_ROW: usize = 8;
+
+/// How many picks ahead indices and values are fetched. It saved a quarter of `add_at` and of `spmv`.
+const AHEAD: usize = 512;
 
 /// An axis of the table that is indexed. It is not empty.
 #[derive(Clone, Copy, Debug)]
@@ -148,12 +152,14 @@ unsafe fn run<A: Action>(run: &Run) {
                 let dense = Indexed { stride: 1, ..indexed };
                 let (groups, rest) =
                     slice::from_raw_parts(indices.first, picks.len).as_chunks::<4>();
-                let mut plain = plain.first;
+                let (values, mut plain) = (plain.first, plain.first);
                 let mut next = |offset: isize| {
                     A::apply(table.first.offset(offset), plain);
                     plain = plain.add(1);
                 };
-                for &group in groups {
+                for (number, &group) in groups.iter().enumerate() {
+                    prefetch::<1>(indices.first.wrapping_add(4 * number + AHEAD));
+                    prefetch::<1>(values.wrapping_add(4 * number + AHEAD));
                     // Most indices count from the start, and need only this comparison.
                     match group.iter().all(|&index| (index as u64) < dense.len as u64) {
                         true => group.into_iter().for_each(|index| next(index as isize)),

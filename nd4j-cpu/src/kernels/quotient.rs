@@ -38,24 +38,27 @@ pub(super) fn kernel(op: MapOp, dtype: DataType, level: VectorLevel) -> Option<K
 
 trait Divisible: Integer {
     /// The function that divides by this positive number, rounding down or else towards zero.
-    fn divider(self, floors: bool) -> impl Fn(Self) -> Self;
+    fn divider<const AVX2: bool>(self, floors: bool) -> impl Fn(Self) -> Self;
 }
 
 macro_rules! divisible {
-    ($($type:ty: $unsigned:ty, $wide:ty, $high:ident;)*) => {$(
+    ($($type:ty: $unsigned:ty, $wide:ty;)*) => {$(
         impl Divisible for $type {
             #[inline(always)]
-            fn divider(self, floors: bool) -> impl Fn(Self) -> Self {
+            fn divider<const AVX2: bool>(self, floors: bool) -> impl Fn(Self) -> Self {
                 let (divisor, bits) = (self as $wide, <$unsigned>::BITS);
                 let log = divisor.next_power_of_two().ilog2();
                 let multiplier = ((((1 << log) - divisor) << bits) / divisor + 1) as $unsigned;
-                let (first, second, multiply) = (log.min(1), log.saturating_sub(1), $high(multiplier));
+                let (first, second, in_vectors) = (log.min(1), log.saturating_sub(1), by_halves(multiplier as u64));
                 move |a| {
                     let sign = <$unsigned>::from(a.lt(&0)).wrapping_neg();
                     // Complementing on both sides rounds a negative quotient down, and negating rounds it up.
                     let carry = if floors { 0 } else { sign };
                     let size = (a as $unsigned ^ sign).wrapping_sub(carry);
-                    let high = multiply(size);
+                    let high = match AVX2 && bits == 64 {
+                        true => in_vectors(size as u64) as $unsigned,
+                        false => ((size as $wide * multiplier as $wide) >> bits) as $unsigned,
+                    };
                     let quotient = (high + ((size - high) >> first)) >> second;
                     (quotient ^ sign).wrapping_sub(carry) as Self
                 }
@@ -64,21 +67,15 @@ macro_rules! divisible {
     )*};
 }
 divisible! {
-    i32: u32, u64, high_32;
-    u32: u32, u64, high_32;
-    i64: u64, u128, high_64;
-    u64: u64, u128, high_64;
+    i32: u32, u64;
+    u32: u32, u64;
+    i64: u64, u128;
+    u64: u64, u128;
 }
 
-/// The function that gives the upper half of a product by `b`.
+/// The function that gives the upper half of a product by `b`, from products of halves, which vectors have.
 #[inline(always)]
-fn high_32(b: u32) -> impl Fn(u32) -> u32 {
-    move |a| ((u64::from(a) * u64::from(b)) >> 32) as u32
-}
-
-/// The same from products of halves, which vectors have.
-#[inline(always)]
-fn high_64(b: u64) -> impl Fn(u64) -> u64 {
+fn by_halves(b: u64) -> impl Fn(u64) -> u64 {
     // If the compiler knew this mask, it would go back to one scalar product for each lane.
     let (b0, b1, lower) = (b & 0xffff_ffff, b >> 32, black_box(0xffff_ffff));
     move |a| {
@@ -106,7 +103,7 @@ impl<T: Divisible, const OP: usize> Loop for Quotient<T, OP> {
                 return general(len, out, a, b, ptr::dangling());
             }
             let (divisor, out, a) = (divisors[0], out.cast::<T>(), a.cast::<T>());
-            let divide = divisor.divider(OP >= 2);
+            let divide = divisor.divider::<AVX2>(OP >= 2);
             for index in 0..len {
                 let dividend = a.add(index).read();
                 let quotient = divide(dividend);

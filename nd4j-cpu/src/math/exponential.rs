@@ -65,7 +65,7 @@ impl<R: Register> Lanes<R> {
         let (n, r) = (-square).reduce_by_ln_2();
         let (r, u) = (r - lost, x / (x + 4.0));
         // Both factors are held less 1, which spares them a rounding.
-        let (e, p) = (polynomials::exp(r).mul_add(r * r, r), u * polynomials::erfc(u - 0.5));
+        let (e, p) = (r.exp_m1_near_zero(), u * polynomials::erfc(u - 0.5));
         let tail = (e.mul_add(p, e) + p + 1.0).times_two_to_the(n) / x.mul_add(2.0, 1.0);
         self.less(0.0).select(Self::from(2.0) - tail, tail)
     }
@@ -81,7 +81,7 @@ impl<R: Register> Lanes<R> {
     pub(super) fn exp_m1_in_range(self) -> Self {
         let (n, r) = self.reduce_by_ln_2();
         let power = n.two_to_the();
-        polynomials::exp(r).mul_add(r * r, r).mul_add(power, power - 1.0)
+        r.exp_m1_near_zero().mul_add(power, power - 1.0)
     }
 
     /// `n + ROUNDER` and `r`, where `self = n ln 2 + r`.
@@ -95,6 +95,11 @@ impl<R: Register> Lanes<R> {
     #[inline(always)]
     fn exp_near_zero(self) -> Self {
         polynomials::exp(self).mul_add(self, 1.0).mul_add(self, 1.0)
+    }
+
+    #[inline(always)]
+    fn exp_m1_near_zero(self) -> Self {
+        polynomials::exp(self).mul_add(self * self, self)
     }
 
     /// `2ⁿ`, given `n + ROUNDER` for the exponent `n` of a normal number.

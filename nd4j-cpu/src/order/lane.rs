@@ -93,7 +93,7 @@ impl Sort {
         if any_lossy {
             // Zeros and NaNs take the places of their keys, each with its own bits and in its own order.
             let shared = [T::ZERO.key(flip), Key::MAX];
-            let mut places = shared.map(|key| sorted.partition_point(|&each| each < key));
+            let mut places = array_of::<_, 2>(|i| sorted.partition_point(|&each| each < shared[i]));
             // SAFETY: the lane has `len` elements.
             for value in (0..self.len).map(|i| unsafe { *from.at(i) }) {
                 if let Some(kind) = shared.iter().position(|&key| key == value.key(flip)) {
@@ -166,7 +166,8 @@ impl Sort {
     unsafe fn rank<T: Sortable>(&self, from: Lane<T>, put: impl Fn(usize, usize, T)) {
         // SAFETY: the positions are below `len`.
         let values: [T; TINY] = array_of(|i| unsafe { *from.at(i.min(self.len - 1)) });
-        let (keys, mut places) = (values.map(|value| value.key(self.flip::<T>())), [0; TINY]);
+        let keys: [_; TINY] = array_of(|i| values[i].key(self.flip::<T>()));
+        let mut places = [0; TINY];
         for i in 1..self.len.min(TINY) {
             for j in 0..i {
                 let overtakes = usize::from(keys[i] < keys[j]);

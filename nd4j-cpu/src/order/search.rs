@@ -63,16 +63,18 @@ unsafe fn search<T: Sortable, const RIGHT: bool>(
         for start in (0..count).step_by(ABREAST) {
             let wanted: [T; ABREAST] = array_of(|i| *values.at((start + i).min(count - 1)));
             let before = |each: T, value: T| if RIGHT { each <= value } else { each < value };
-            let found = match wanted.into_iter().any(is_nan) {
+            let found = match wanted.iter().any(|&value| is_nan(value)) {
                 false => halve(sorted, len, wanted, before),
-                true => wanted.map(|value| {
+                true => array_of(|i| {
                     let before = |each, value| {
                         before(each, value) || is_nan(value) && (RIGHT || !is_nan(each))
                     };
-                    halve(sorted, len, [value], before)[0]
+                    halve(sorted, len, [wanted[i]], before)[0]
                 }),
             };
-            (start..count).zip(found).for_each(|(i, found)| out.at(i).write(found as i64));
+            for (i, &found) in (start..count).zip(&found) {
+                out.at(i).write(found as i64);
+            }
         }
     }
 }
@@ -93,7 +95,7 @@ unsafe fn halve<T: Copy, const N: usize>(
     let (mut lows, mut left) = ([0; N], len);
     while left > 1 {
         let half = left / 2;
-        for (low, value) in lows.iter_mut().zip(values) {
+        for (low, &value) in lows.iter_mut().zip(&values) {
             *low = select_unpredictable(is_before(*low + half, value), *low + half, *low);
         }
         left -= half;

@@ -359,10 +359,15 @@ fn what_does_not_fit_is_refused_with_the_cause() -> Result<()> {
 #[test]
 fn a_maximums_gradient_goes_to_the_first_greatest_in_any_layout() -> Result<()> {
     let rng = &mut Rng::with_seed(20);
-    for _ in 0..200 {
+    for case in 0..300 {
         let (size, stride) = (pick(rng, &[[1, 1], [2, 2], [3, 3], [2, 5]]), rng.usize(1..4));
-        let (padding, shape) =
-            (rng.usize(..=size[0] / 2), [2, 3, rng.usize(3..8), rng.usize(5..9)]);
+        let (size, stride, padding, shape) = match case % 3 {
+            // Half of these tile the image exactly.
+            0 => ([2, 2], 2, 0, [2, 3, 2 * rng.usize(1..4), rng.usize(2..40)]),
+            _ => {
+                (size, stride, rng.usize(..=size[0] / 2), [2, 3, rng.usize(3..8), rng.usize(5..9)])
+            }
+        };
         let options = Pool::new(size).stride(stride).padding(padding).ceil_mode(rng.bool());
         let values =
             &[f32::NEG_INFINITY, -0.0, 0.0, 1.0, f32::INFINITY, f32::NAN][..rng.usize(1..=6)];
@@ -390,6 +395,7 @@ fn a_maximums_gradient_goes_to_the_first_greatest_in_any_layout() -> Result<()> 
         let channels_last = Array::from_iter(x.permute([0, 2, 3, 1])?.iter())
             .into_reshaped([2, shape[2], shape[3], 3])?;
         assert_eq!(arriving.max_pool_backward(&x, options)?, wanted, "{options:?} of {x}");
+        assert_eq!(arriving.flip(3)?.dup().flip(3)?.max_pool_backward(&x, options)?, wanted);
         assert_eq!(
             arriving.max_pool_backward(&channels_last.permute([0, 3, 1, 2])?, options)?,
             wanted,

@@ -54,6 +54,20 @@ fn fused_sums_agree_with_the_reference() {
 }
 
 #[test]
+fn fused_folds_of_wide_columns_agree_with_the_reference() {
+    let shapes = [[8, 1023], [9, 1024], [10, 1025], [19, 2100]];
+    for (seed, shape) in (0..24).zip(shapes.iter().cycle()) {
+        let a = Sample::new(&mut Rng::with_seed(seed), shape, small::<f64>);
+        // The longer programs have room for fewer rows.
+        let additions = [1, 12, 70][seed as usize % 3];
+        assert_agrees!(seed, |a| {
+            let terms = (0..additions).fold(a.expr(), |sum, _| sum + 1.0);
+            terms.clone().sum_axis(0).unwrap() + terms.argmax_axis(0).unwrap().cast::<f64>()
+        });
+    }
+}
+
+#[test]
 fn extremes_and_their_positions_agree_with_the_reference() {
     fn check<T: nd4j_cpu::Ordered>(seeds: std::ops::Range<u64>) {
         for seed in seeds {

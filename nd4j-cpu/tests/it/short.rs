@@ -1,8 +1,8 @@
 //! Small arrays in any layout, on both sides of the short cut.
 
 use fastrand::Rng;
-use nd4j_cpu::RealNumber;
 use nd4j_cpu::prelude::*;
+use nd4j_cpu::{Complex, Number, RealNumber};
 
 use crate::maps::expression;
 use crate::samples::{Sample, assert_agrees, shape, small};
@@ -25,6 +25,28 @@ fn programs_agree_with_the_reference() {
         });
         assert_agrees!(seed, |a, b| &(7.0 - &(&a / &b)) * 0.3);
         assert_agrees!(seed, |a, b| a.cast::<bf16>() * b.dup().cast::<bf16>());
+    }
+}
+
+#[test]
+fn operands_of_each_size_broadcast_in_any_layout() {
+    fn check<T: Number>(seed: u64, rng: &mut Rng, shape: &[usize]) {
+        let last = &shape[rng.usize(..=shape.len())..];
+        let fewer = Vec::from_iter(last.iter().map(|&len| if rng.bool() { len } else { 1 }));
+        let [a, b] = [shape, &fewer].map(|shape| Sample::new(rng, shape, small::<T>));
+        assert_agrees!(seed, |a, b| &a - &b);
+        assert_agrees!(seed, |a, b| {
+            let mut target = a.backend().zeros::<T>(a.shape()).unwrap();
+            target.assign(&b).unwrap();
+            target.update(|old| old * &b + &a).unwrap();
+            target
+        });
+    }
+    for (seed, mut rng, shape) in cases() {
+        for check in [check::<i8>, check::<i16>, check::<f32>, check::<i64>, check::<Complex<f64>>]
+        {
+            check(seed, &mut rng, &shape);
+        }
     }
 }
 

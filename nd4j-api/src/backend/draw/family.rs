@@ -70,11 +70,19 @@ impl Variates {
         if self.family != Family::Gamma {
             return (0..out.len()).for_each(|j| out[j] = self.skip(j).one(first[j], second[j]));
         }
+        let (mut firsts, mut seconds, mut uniforms) = ([0; TILE], [0; TILE], [0.0; TILE]);
         for (start, out) in (0..).step_by(TILE).zip(out.chunks_mut(TILE)) {
             let (tile, shapes, scales) = (self.skip(start), &first[start..], &second[start..]);
-            // Nearly every first attempt is accepted, and this loop has no branch.
+            // Nearly every first attempt is accepted. These loops have no branch, and are short enough to overlap their turns.
+            for j in 0..out.len() {
+                let mut words = tile.skip(j).words();
+                ([firsts[j], seconds[j]], uniforms[j]) = (words.block(), words.uniforms()[0]);
+            }
+            for j in 0..out.len() {
+                (out[j], uniforms[j]) = (normal_pair(firsts[j], seconds[j])[0], ln(uniforms[j]));
+            }
             for (j, ((out, &shape), &scale)) in out.iter_mut().zip(shapes).zip(scales).enumerate() {
-                let (value, is_accepted) = tile.skip(j).words().attempt(shape);
+                let (value, is_accepted) = attempt(shape, *out, uniforms[j % TILE]);
                 *out = if is_accepted & (shape >= 1.0) { value * scale } else { -1.0 };
             }
             for (j, out) in out.iter_mut().enumerate().filter(|(_, out)| **out < 0.0) {
@@ -118,6 +126,18 @@ impl Variates {
     }
 }
 
+/// A candidate for a gamma draw whose shape is at least 1, from the normal draw `x`, and whether it is accepted.
+#[inline(always)]
+fn attempt(shape: f64, x: f64, log_uniform: f64) -> (f64, bool) {
+    let d = shape - 1.0 / 3.0;
+    let step = x / (3.0 * d.sqrt());
+    let (v, square) = ((1.0 + step) * (1.0 + step) * (1.0 + step), x * x);
+    // The terms cancel for a great shape, and leave the start of this series.
+    let plain = 0.5 * square + d * (1.0 - v + ln(if v > 0.0 { v } else { 1.0 }));
+    let series = square * square / d * (0.8 * step - 1.0) * (1.0 / 108.0);
+    (d * v, (v > 0.0) & (log_uniform < if d < 1e6 { plain } else { series }))
+}
+
 /// One element's sub-stream.
 struct Words {
     key: u64,
@@ -139,22 +159,10 @@ impl Words {
         [unit(a) + f64::EPSILON / 2.0, unit(b) + f64::EPSILON / 2.0]
     }
 
-    /// A candidate for a gamma draw whose shape is at least 1, and whether it is accepted.
-    #[inline(always)]
-    fn attempt(&mut self, shape: f64) -> (f64, bool) {
-        let ([a, b], [u, _]) = (self.block(), self.uniforms());
-        let (x, d) = (normal_pair(a, b)[0], shape - 1.0 / 3.0);
-        let step = x / (3.0 * d.sqrt());
-        let (v, square) = ((1.0 + step) * (1.0 + step) * (1.0 + step), x * x);
-        // The terms cancel for a great shape, and leave the start of this series.
-        let plain = 0.5 * square + d * (1.0 - v + ln(if v > 0.0 { v } else { 1.0 }));
-        let series = square * square / d * (0.8 * step - 1.0) * (1.0 / 108.0);
-        (d * v, (v > 0.0) & (ln(u) < if d < 1e6 { plain } else { series }))
-    }
-
     fn gamma(&mut self, shape: f64) -> f64 {
         loop {
-            if let (value, true) = self.attempt(shape) {
+            let ([a, b], [u, _]) = (self.block(), self.uniforms());
+            if let (value, true) = attempt(shape, normal_pair(a, b)[0], ln(u)) {
                 return value;
             }
         }

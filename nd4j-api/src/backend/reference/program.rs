@@ -19,14 +19,25 @@ pub(super) fn evaluate<T: Element>(
     len: usize,
 ) -> Result<Vec<T>> {
     assert!(program.dtype() == T::DTYPE);
+    let mut results = vec_with_capacity::<T>(len)?;
+    // SAFETY: the vector has room for `len` values of the program's type, which are all written.
+    unsafe {
+        write(program, inputs, len, results.as_mut_ptr().cast());
+        results.set_len(len);
+    }
+    Ok(results)
+}
+
+/// # Safety
+/// `results` has room for `len` values of the program's type.
+unsafe fn write(program: &Program, inputs: &[Input<'_>], len: usize, results: *mut u8) {
     let steps = program.steps();
     let mut registers: Vec<Register> = vec![[Complex64::ZERO; BATCH]; steps.len()];
     let registers = registers.as_mut_ptr();
     let register = |step: usize| registers.wrapping_add(step).cast::<u8>();
     let mut offsets: Vec<_> = inputs.iter().map(|input| input.layout().offsets()).collect();
-    let mut results = vec_with_capacity(len)?;
-    while results.len() < len {
-        let count = BATCH.min(len - results.len());
+    for done in (0..len).step_by(BATCH) {
+        let count = BATCH.min(len - done);
         for (index, step) in steps.iter().enumerate() {
             let (out, size) = (register(index), step.dtype().size());
             // SAFETY: a register has room for `count` elements of any type. Each step reads the
@@ -43,7 +54,7 @@ pub(super) fn evaluate<T: Element>(
                                 .copy_from_nonoverlapping(base.add(position * size), size);
                         }
                     }
-                    StepKind::Constant(_) if !results.is_empty() => {}
+                    StepKind::Constant(_) if done > 0 => {}
                     StepKind::Constant(constant) => with_element!(step.dtype(), U => {
                         let value = U::from_scalar(program.constants()[constant as usize]);
                         out.cast::<[U; BATCH]>().write([value; BATCH]);
@@ -57,12 +68,10 @@ pub(super) fn evaluate<T: Element>(
                 }
             }
         }
+        let (last, size) = (register(steps.len() - 1), program.dtype().size());
         // SAFETY: the last register now holds `count` values of the program's type.
-        results.extend_from_slice(unsafe {
-            std::slice::from_raw_parts(register(steps.len() - 1).cast(), count)
-        });
+        unsafe { results.add(done * size).copy_from_nonoverlapping(last, count * size) };
     }
-    Ok(results)
 }
 
 /// An operation that makes a `T` from two.
