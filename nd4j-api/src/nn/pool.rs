@@ -183,12 +183,17 @@ fn avg_backward<'a>(gradient: Lazy<'a>, shape: &[usize], options: Pool) -> Resul
 
 /// Takes images to this `size`, one axis at a time: by means, or `backward` by their transpose.
 fn adapt(mut x: Lazy<'_>, size: [usize; 2], backward: bool) -> Result<Lazy<'_>> {
-    let mut shape = as_images(x.shape(), 2)?;
-    check_filled(&if backward { [shape[0], shape[1], size[0], size[1]] } else { shape })?;
-    for (axis, len) in (2..).zip(size) {
-        let before = std::mem::replace(&mut shape[axis], len);
+    let shape @ [batch, channels, _, columns] = as_images(x.shape(), 2)?;
+    check_filled(&if backward { [batch, channels, size[0], size[1]] } else { shape })?;
+    let zeros = |columns| {
+        x.number(0.0)
+            .eval_as(image_layout([batch, channels, size[0], columns], x.input().layout())?)
+    };
+    // If the result cannot be stored, nothing is computed.
+    let result = zeros(size[1])?;
+    for (axis, mut next) in [(2, zeros(columns)?), (3, result)] {
+        let (before, len) = (shape[axis], size[axis - 2]);
         let (whole, count) = if backward { (len, before) } else { (before, len) };
-        let mut next = x.number(0.0).eval_as(image_layout(shape, x.input().layout())?)?;
         let output = next.output(x.engine)?;
         let part = |layout: &Layout, start, len| layout.narrowed(axis, start, len);
         for at in (0..count).filter(|_| !output.layout().is_empty()) {

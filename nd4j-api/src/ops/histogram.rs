@@ -37,6 +37,8 @@ pub trait Bins<T, B>: IntoEdges<T, B> {}
 
 /// Seals [`Bins`], and holds its workings.
 pub trait IntoEdges<T, B> {
+    fn bin_count(&self) -> usize;
+
     fn into_edges(self, values: &NdView<'_, T, B>) -> Result<Edges<T, B>>;
 }
 
@@ -49,6 +51,10 @@ pub struct Edges<T, B> {
 
 impl<T: Float, B: Backend> Bins<T, B> for usize {}
 impl<T: Float, B: Backend> IntoEdges<T, B> for usize {
+    fn bin_count(&self) -> usize {
+        *self
+    }
+
     fn into_edges(self, values: &NdView<'_, T, B>) -> Result<Edges<T, B>> {
         let range =
             if values.is_empty() { T::ZERO..=T::ONE } else { values.min()?..=values.max()? };
@@ -62,6 +68,10 @@ impl<T: Float, B: Backend> IntoEdges<T, B> for usize {
 
 impl<T: Float, B: Backend> Bins<T, B> for (usize, RangeInclusive<T>) {}
 impl<T: Float, B: Backend> IntoEdges<T, B> for (usize, RangeInclusive<T>) {
+    fn bin_count(&self) -> usize {
+        self.0
+    }
+
     fn into_edges(self, values: &NdView<'_, T, B>) -> Result<Edges<T, B>> {
         let (count, (low, high)) = (self.0, self.1.into_inner());
         let refuse = |text: String| Err(Error::argument("histogram", text));
@@ -89,6 +99,10 @@ impl<T: Float, B: Backend> IntoEdges<T, B> for (usize, RangeInclusive<T>) {
 
 impl<A: INDArray<Elem: Float>> Bins<A::Elem, A::Backend> for &A {}
 impl<A: INDArray<Elem: Float>> IntoEdges<A::Elem, A::Backend> for &A {
+    fn bin_count(&self) -> usize {
+        self.len().saturating_sub(1)
+    }
+
     fn into_edges(self, _: &NdView<'_, A::Elem, A::Backend>) -> Result<Edges<A::Elem, A::Backend>> {
         check_sorted(&self.view(), "the edges", false)?;
         match (2..=MOST_BINS).contains(&self.len()) {
@@ -177,16 +191,13 @@ pub trait Histograms: INDArray {
                     "each point needs both coordinates",
                 ));
             }
+            let len = countable(bins.bin_count().saturating_mul(y_bins.bin_count()))?;
             let (rows, columns) = (bins.into_edges(&x)?, y_bins.into_edges(&y)?);
             let (row, column, shape) =
                 (rows.locate(&x)?, columns.locate(&y)?, [rows.bins(), columns.bins()]);
             // A row of -1 gives a negative cell too.
             let cells = column.clone().less(0).select(-1, row * shape[1] as i32 + column);
-            Ok((
-                tally(cells, shape[0].saturating_mul(shape[1]))?.into_reshaped(shape)?,
-                rows.all,
-                columns.all,
-            ))
+            Ok((tally(cells, len)?.into_reshaped(shape)?, rows.all, columns.all))
         };
         count(self.view(), y.view()).within("histogram2d")
     }
@@ -245,12 +256,14 @@ pub(super) fn label_count<T: Integer, B: Backend>(
     }
 }
 
+fn countable(len: usize) -> Result<usize> {
+    let refuse = || Error::argument("tally", format!("{len} bins are more than {MOST_BINS}"));
+    (len <= MOST_BINS).then_some(len).ok_or_else(refuse)
+}
+
 /// How many of the `labels` are 0, 1 and so on below `len`.
 pub(super) fn tally<B: Backend>(labels: Expr<'_, i32, B>, len: usize) -> Result<NdArray<i64, B>> {
-    if len > MOST_BINS {
-        return Err(Error::argument("tally", format!("{len} bins are more than {MOST_BINS}")));
-    }
-    let (labels, backend) = labels.into_graph();
+    let (len, (labels, backend)) = (countable(len)?, labels.into_graph());
     let counts = labels.with_program(|program, inputs| {
         let fill = |output: Output<'_>| plan::tally(&backend, program, inputs, output);
         Owned::build(&backend, DataType::I64, Layout::row_major(&[len])?, fill)

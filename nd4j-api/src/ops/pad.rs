@@ -88,22 +88,31 @@ pub(super) fn pad(
     let grown =
         axes.clone().map(|(len, (before, after))| len.saturating_add(before).saturating_add(after));
     let layout = Layout::row_major(&grown.collect::<PerAxis<_>>())?;
-    let mut axes =
+    let axes =
         axes.enumerate().map(|(axis, (len, (before, after)))| (axis, len, before.max(after)));
     if !matches!(mode, PadMode::Constant(_))
         && let Some((axis, ..)) = axes.clone().find(|&(_, len, width)| len == 0 && width > 0)
     {
         return refuse(format!("axis {axis} is empty, so only a constant can pad it"));
     }
-    if !layout.is_empty()
-        && let Some((axis, len, _)) = axes.find(|&(_, len, width)| width > mode.reach(len))
-    {
-        let (before, _) = std::mem::take(&mut widths[axis]);
-        let source = |i| mode.source(i as isize - before as isize, len) as i64;
-        let indices = vector(engine, layout.shape()[axis], source)?;
-        return pad(engine, take(engine, inner, axis, indices.input())?.input(), &widths, mode);
-    }
-    Owned::build(engine, inner.dtype(), layout, |output| fill(engine, inner, &widths, mode, output))
+    Owned::build(engine, inner.dtype(), layout, |output| {
+        // Borders beyond the mode's reach are gathered.
+        let (mut wider, has_elements) = (None, !output.layout().is_empty());
+        for (axis, len, _) in
+            axes.filter(|&(_, len, width)| has_elements && width > mode.reach(len))
+        {
+            let (before, _) = std::mem::take(&mut widths[axis]);
+            let source = |i| mode.source(i as isize - before as isize, len) as i64;
+            let indices = vector(engine, output.shape()[axis], source)?;
+            wider = Some(take(
+                engine,
+                wider.as_ref().map_or(inner, Owned::input),
+                axis,
+                indices.input(),
+            )?);
+        }
+        fill(engine, wider.as_ref().map_or(inner, Owned::input), &widths, mode, output)
+    })
 }
 
 /// Writes `inner` and its borders on the last axes, for which there are `widths`.

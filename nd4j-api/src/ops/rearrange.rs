@@ -235,10 +235,16 @@ fn banded(engine: &dyn Engine, source: &Input<'_>, keeps: &dyn Fn(isize) -> bool
     if source.layout().is_empty() {
         return zeros(engine, source.dtype(), source.shape());
     }
-    // One flag for each diagonal, read as a matrix whose rows overlap.
-    let flags = vector(engine, rows + columns - 1, |i| keeps(i as isize - (rows as isize - 1)))?;
-    let mask = flags.input().with_layout(Layout::from_axes(rows - 1, [(rows, -1), (columns, 1)]));
-    Graph::from(&mask).select(source, Term::number(0.0, source.dtype())).eval_row_major(engine)
+    Owned::build(engine, source.dtype(), Layout::row_major(source.shape())?, |output| {
+        // One flag for each diagonal, read as a matrix whose rows overlap.
+        let flags =
+            vector(engine, rows + columns - 1, |i| keeps(i as isize - (rows as isize - 1)))?;
+        let mask =
+            flags.input().with_layout(Layout::from_axes(rows - 1, [(rows, -1), (columns, 1)]));
+        Graph::from(&mask)
+            .select(source, Term::number(0.0, source.dtype()))
+            .eval_into(engine, output)
+    })
 }
 
 fn diag(engine: &dyn Engine, source: &Input<'_>, offset: isize) -> Result<Owned> {
