@@ -94,6 +94,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
             tests.args(["--skip", BEYOND_VALGRIND]);
             skipped.insert(format!("{BEYOND_VALGRIND}, for valgrind has too little address space"));
         }
+        if !is_gpu {
+            // With no device to find, no driver's leaks hide ours.
+            tests.envs([("OCL_ICD_VENDORS", "none"), ("CUDA_VISIBLE_DEVICES", "")]);
+        }
         if is_gpu && options.filter.is_none() {
             tests.args(["--skip", KERNEL_TESTS]);
             skipped.insert(format!("{GPU}'s kernels; to run them: -p {GPU} {KERNEL_TESTS}"));
