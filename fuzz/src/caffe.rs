@@ -37,7 +37,10 @@ fn check_blob(proto: &BlobProto) {
     assert_eq!(shape.as_deref(), blob.as_ref().map(Blob::shape));
     if let Some(blob) = blob {
         assert!(blob.shape_equals(proto));
-        assert_eq!(blob.data().unwrap().len(), blob.count());
+        assert_eq!(blob.cpu_data().unwrap().len(), blob.count());
+        // An empty blob may have lengths that no array can.
+        let fits = Array::<f64>::scalar(0.0).broadcast_to(blob.shape()).is_ok();
+        assert_eq!(blob.data().ok().map(|data| data.len()), fits.then_some(blob.count()));
         assert_eq!(shape, blob.to_proto_with_diff().unwrap().validate().ok());
     }
 }

@@ -115,7 +115,8 @@ impl Trial<'_> {
 
     fn packages(&self) -> Result<()> {
         // The builds below are the verification.
-        self.cargo(&self.repository, &["package", "--workspace", "--no-verify"]).run()?;
+        let published = self.crates.iter().map(|it| format!("--package={}", it.name));
+        self.cargo(&self.repository, &["package", "--no-verify"]).args(published).run()?;
         let unpacked = self.folder.join("unpacked");
         fs::create_dir(&unpacked)?;
         let (mut members, mut patches) = (Vec::new(), String::new());

@@ -141,6 +141,7 @@ fn an_empty_blob_is_ordinary() -> Result<()> {
     let vast = FloatBlob::new([0, 1 << 30, 1 << 30, 1 << 30])?;
     assert_eq!(FloatBlob::from_proto(&vast.to_proto()?)?.shape(), vast.shape());
     assert_eq!((vast.cpu_data()?.len(), vast.offset([])?), (0, 0));
+    assert!(message(vast.data()).ends_with("the number of elements overflows"));
     Ok(())
 }
 

@@ -29,7 +29,7 @@ pub(super) fn short_len<K>(level: VectorLevel) -> usize {
 /// The length to which greatest keys should be added, to spare a sort of `len` a padded copy.
 #[inline]
 pub(super) fn padded_len<K>(len: usize, level: VectorLevel) -> usize {
-    let fits_a_network = by_level!(level; false, len <= short_len::<K>(level));
+    let fits_a_network = by_level!(level; false, true) && len <= short_len::<K>(level);
     if fits_a_network { len.next_power_of_two() } else { len }
 }
 
