@@ -11,6 +11,8 @@ use crate::workspace::Workspace;
 const TARGET: &str = "aarch64-unknown-linux-gnu";
 const LINKER: &str = "aarch64-linux-gnu-gcc";
 const EMULATOR: &str = "qemu-aarch64";
+/// It starts its own program again, which the system cannot run without being told of the emulator.
+const BEYOND_EMULATION: &str = "an_unknown_level_is_refused";
 
 pub(crate) const SETUP: &str = "\
 This needs an emulator, a cross linker and Rust's library for AArch64. On Debian or Ubuntu:
@@ -42,5 +44,6 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Ok(command)
     };
     cross("clippy")?.args(["--no-deps", "--all-targets", "--", "-Dwarnings"]).run()?;
-    cross("test")?.args(["--tests", "--no-fail-fast", "--", "--quiet"]).args(&options.filter).run()
+    let tests = ["--tests", "--no-fail-fast", "--", "--quiet", "--skip", BEYOND_EMULATION];
+    cross("test")?.args(tests).args(&options.filter).run()
 }
