@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use crate::command::{Run, cargo};
-use crate::openblas;
 use crate::step::Step;
 use crate::workspace::{Package, Workspace, features_argument};
+use crate::{mpi, openblas};
 
 /// What every package must hold, beside its code.
 const FILES: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
@@ -39,8 +39,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let workspace = Workspace::load()?;
     let folder = tempfile::Builder::new().prefix("nd4j-install-").tempdir()?;
     let target_directory = options.target_dir.clone().unwrap_or(folder.path().join("target"));
+    let apart = Workspace::around(&workspace.workspace_root.join(mpi::PACKAGE))?;
     let trial = Trial {
         crates: workspace.published().collect(),
+        mpi: apart.published().next().filter(|_| mpi::is_installed()),
         folder: folder.path(),
         repository: folder.path().join("repository"),
         target_directory: std::path::absolute(target_directory)?,
@@ -55,11 +57,14 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Part::Features => Step::run("features", || trial.features()),
     };
     let steps: Vec<_> = Part::value_variants().iter().filter(wanted).map(step).collect();
-    Step::report(&steps, (!trial.with_openblas).then(openblas::skipped))
+    let no_mpi = trial.mpi.is_none().then(|| format!("{}, because {}", mpi::PACKAGE, mpi::MISSING));
+    Step::report(&steps, no_mpi.into_iter().chain((!trial.with_openblas).then(openblas::skipped)))
 }
 
 struct Trial<'a> {
     crates: Vec<&'a Package>,
+    /// Being outside their workspace, it cannot be packaged until they are in a registry.
+    mpi: Option<&'a Package>,
     folder: &'a Path,
     /// The working tree, committed: what git ignores is left behind.
     repository: PathBuf,
@@ -96,7 +101,7 @@ impl Trial<'_> {
     /// The projects have no lock file, so they get the newest versions, as a new user does.
     fn git(&self) -> Result<()> {
         let url = format!("file://{}", self.repository.display());
-        for Package { name, .. } in &self.crates {
+        for Package { name, .. } in self.crates.iter().chain(&self.mpi) {
             let readme = fs::read_to_string(self.repository.join(name).join("README.md"))?;
             let program =
                 program(&readme).with_context(|| format!("{name}'s README has no program"))?;
@@ -145,10 +150,11 @@ impl Trial<'_> {
 
     fn features(&self) -> Result<()> {
         let mut failed = Vec::new();
-        for package in &self.crates {
+        for package in self.crates.iter().chain(&self.mpi) {
             for feature in [""].into_iter().chain(package.usable_features(self.with_openblas)) {
                 let selection = ["--package", &package.name, "--features", feature];
-                let mut check = self.cargo(&self.repository, &["check", "--no-default-features"]);
+                let folder = self.repository.join(&package.name);
+                let mut check = self.cargo(&folder, &["check", "--no-default-features"]);
                 if check.args(selection).run().is_err() {
                     failed.push(format!("{} with [{feature}]", package.name));
                 }

@@ -7,6 +7,16 @@ use anyhow::{Result, ensure};
 use crate::command::{Run, cargo};
 use crate::workspace::Workspace;
 
+/// It is a workspace of its own, in a folder of this name.
+pub(crate) const PACKAGE: &str = "nd4j-mpi";
+
+pub(crate) const MISSING: &str =
+    "MPI is missing. On Debian: sudo apt-get install mpich libmpich-dev libclang-dev";
+
+pub(crate) fn is_installed() -> bool {
+    Command::new("mpiexec").arg("--version").works()
+}
+
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Time each collective beside the bare MPI call instead, on this many ranks
@@ -15,14 +25,11 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
-    ensure!(
-        Command::new("mpiexec").arg("--version").works(),
-        "MPI is missing. On Debian: sudo apt-get install mpich libmpich-dev libclang-dev"
-    );
+    ensure!(is_installed(), MISSING);
     let Workspace { target_directory, workspace_root, .. } = Workspace::load()?;
     let in_package = |args: &[&str]| {
         let mut command = cargo(args);
-        command.current_dir(workspace_root.join("nd4j-mpi")).env("RUSTDOCFLAGS", "-Dwarnings");
+        command.current_dir(workspace_root.join(PACKAGE)).env("RUSTDOCFLAGS", "-Dwarnings");
         command.env("CARGO_TARGET_DIR", &target_directory).run()
     };
     if let Some(ranks) = options.bench {

@@ -1,7 +1,7 @@
 //! The workspace's packages, as Cargo describes them.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -43,7 +43,12 @@ pub(crate) struct Target {
 
 impl Workspace {
     pub(crate) fn load() -> Result<Self> {
-        let json = cargo(&["metadata", "--no-deps", "--format-version=1"]).read()?;
+        Self::around(Path::new("."))
+    }
+
+    pub(crate) fn around(folder: &Path) -> Result<Self> {
+        let json =
+            cargo(&["metadata", "--no-deps", "--format-version=1"]).current_dir(folder).read()?;
         Ok(serde_json::from_str(&json)?)
     }
 
